@@ -1,0 +1,21 @@
+"""Starts the window or a command, importing only the one that is needed."""
+
+import sys
+
+
+def main() -> int:
+    from inglenook.cli.dispatch import names_a_command
+
+    arguments = sys.argv[1:]
+    if names_a_command(arguments):
+        from inglenook.cli.main import run_command
+
+        return run_command(arguments)
+
+    from inglenook.gui.main import run_window
+
+    return run_window(arguments[0] if arguments else None)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,18 @@
+"""A chat's automatic title: the start of its first question, which costs no model time."""
+
+import re
+import unicodedata
+
+_MAX_COLUMNS = 56
+
+
+def title_for(question: str) -> str:
+    lines = (line.lstrip("#>- \t") for line in question[:2000].splitlines() if "```" not in line)
+    line = " ".join(next(filter(str.strip, lines), question.strip()[:200]).split())
+    columns = 0
+    for end, character in enumerate(line):
+        columns += 2 if unicodedata.east_asian_width(character) in "WF" else 1
+        if columns > _MAX_COLUMNS:
+            whole_words = re.sub(r" [!-~]{0,20}$", "", line[: end + 1])
+            return whole_words[:end].rstrip(" ,;:，、") + "…"
+    return line

@@ -1,0 +1,22 @@
+import argparse
+
+from inglenook.chat.services import Services
+from inglenook.cli.console import tell, write_json, write_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--search", default="", metavar="Q", help="words in a title or a message")
+    parser.add_argument("--json", action="store_true", help="print a JSON list")
+
+
+def run(services: Services, options: argparse.Namespace) -> None:
+    services.history.recover()
+    chats = services.history.chats(options.search)
+    counts = services.history.message_counts()
+    rows = [{"id": c.id, "title": c.title, "messages": counts.get(c.id, 0)} for c in chats]
+    if options.json:
+        write_json(rows)
+    elif rows:
+        write_table([(f"{row['id']}", f"{row['messages']:4}", f"{row['title']}") for row in rows])
+    else:
+        tell("No chats found.")

@@ -1,0 +1,134 @@
+import argparse
+import io
+import sys
+from collections.abc import Generator
+from dataclasses import asdict
+
+from inglenook.chat.services import Services
+from inglenook.chat.turns import answer_turn, ask, worth_sending
+from inglenook.cli.console import StatusLine, long_work, tell, write, write_json
+from inglenook.cli.setting_flags import add_setting_flags, given_settings
+from inglenook.core.errors import CancelledError, MessageRefusedError, UserError
+from inglenook.core.events import Event, Finish, Notice, Piece, Started
+from inglenook.core.messages import MAX_MESSAGE_CHARACTERS, Message, Request, check_question
+from inglenook.core.phrases import Phrase
+from inglenook.core.setting_types import Values
+from inglenook.core.settings import CHAT_SETTINGS, MODEL_SETTINGS, resolve
+from inglenook.engines.child import drain
+
+_OMITTED = Phrase(
+    "notices", "The chat outgrew the context, so its oldest {count} messages were left out."
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a .gguf file, or an id from `models`")
+    parser.add_argument("prompt", nargs="?", metavar="PROMPT", help="read from stdin if left out")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--chat", metavar="new|ID", help="save the turn in a chat, or continue one")
+    kind.add_argument("--raw", action="store_true", help="continue the text, with no template")
+    parser.add_argument("--json", action="store_true", help="print one event a line")
+    parser.add_argument(
+        "--show-prompt", action="store_true", help="print what the model would be given, and stop"
+    )
+    add_setting_flags(parser)
+
+
+def run(services: Services, options: argparse.Namespace) -> None:
+    model = services.library.find(options.model)
+    load = services.load_for(model, given_settings(options, MODEL_SETTINGS))
+    flags = given_settings(options, CHAT_SETTINGS)
+    if options.raw and flags.get("system"):
+        raise UserError(Phrase("errors", "--raw has no place for --system. Put it in the text."))
+    text = _read_prompt() if options.prompt is None else options.prompt
+    check_question(text)
+    chat_id = None if options.chat == "new" else options.chat
+    with long_work() as (status, cancel):
+        if options.show_prompt:
+            request = _request(services, chat_id, text, flags, options.raw)
+            prompt = drain(services.scheduler.prompt(load, request, cancel), status.show)
+            status.clear()
+            write_json({"text": prompt.text, "tokens": prompt.tokens})
+            return
+        events: Generator[Event, None, object]
+        if options.chat:
+            turn = ask(services.history, chat_id, text, flags)
+            events = answer_turn(
+                services.history, services.scheduler, turn, model, load, flags, cancel
+            )
+            printer = _Printer(status, options.json, turn.chat.id, new_chat=not chat_id)
+        else:
+            request = _request(services, None, text, flags, options.raw)
+            events = services.scheduler.generate(load, request, cancel)
+            printer = _Printer(status, options.json, None, new_chat=False)
+        drain(events, printer.show)
+    if printer.finish.error:
+        raise printer.finish.error
+    if printer.finish.reason == "cancelled":
+        raise CancelledError
+
+
+def _read_prompt() -> str:
+    if sys.stdin.isatty():
+        tell("Type the prompt, then end the input with Ctrl+D (Ctrl+Z on Windows).")
+    # Bytes that aren't UTF-8 are kept as surrogates, for check_question to name.
+    stdin = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape")
+    text = stdin.read(MAX_MESSAGE_CHARACTERS + 1)
+    return text if len(text) > MAX_MESSAGE_CHARACTERS else text.strip("\n")
+
+
+def _request(
+    services: Services, chat_id: str | None, text: str, flags: Values, raw: bool
+) -> Request:
+    """The request for a turn that isn't saved."""
+    past: list[Message] = []
+    settings: Values = {}
+    if chat_id:
+        chat = services.history.chat(chat_id)
+        settings = chat.settings
+        past = [
+            Message(m.role, m.text) for m in worth_sending(services.history.branch(chat.leaf_id))
+        ]
+    return Request((*past, Message("user", text)), resolve(CHAT_SETTINGS, settings, flags), raw)
+
+
+class _Printer:
+    def __init__(
+        self, status: StatusLine, as_json: bool, chat_id: str | None, new_chat: bool
+    ) -> None:
+        self._status = status
+        self._as_json = as_json
+        self._chat_id = chat_id
+        self._new_chat = new_chat
+        self._line_open = False
+        self.finish = Finish("cancelled")
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, Started) and event.omitted_messages:
+            event = Notice(_OMITTED.fill(count=event.omitted_messages))
+        self._status.show(event)
+        if isinstance(event, Finish):
+            self._end(event)
+        elif isinstance(event, Notice) and self._as_json:
+            write_json({"type": "notice", "text": str(event.phrase)})
+        elif isinstance(event, Piece) and event.text:
+            if self._as_json:
+                write_json({"type": "text", "text": event.text})
+            else:
+                write(event.text)
+                self._line_open = not event.text.endswith("\n")
+
+    def _end(self, finish: Finish) -> None:
+        self.finish = finish
+        withdrawn = self._new_chat and isinstance(finish.error, MessageRefusedError)
+        chat = {"chat": self._chat_id} if self._chat_id and not withdrawn else {}
+        if self._as_json:
+            error = {"error": str(finish.error)} if finish.error else {}
+            write_json(
+                {"type": "finish", "reason": finish.reason, **asdict(finish.usage), **chat, **error}
+            )
+            return
+        if self._line_open:
+            write("\n")
+        if chat and self._new_chat:
+            tell(f"Saved as chat {self._chat_id}.")

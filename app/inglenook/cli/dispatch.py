@@ -1,0 +1,23 @@
+"""Tells `inglenook COMMAND` from `inglenook FILE`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+# Each is a module in `commands`, with `add_arguments` and `run`.
+COMMANDS = {
+    "pull": "download a model",
+    "models": "list the models on this computer",
+    "run": "stream one answer",
+    "chats": "list or search the saved chats",
+    "export": "write one chat, or all, to a file",
+}
+
+
+def names_a_command(arguments: Sequence[str]) -> bool:
+    """True for a misspelt command too, which deserves the usage and not a window."""
+    if not arguments:
+        return False
+    first = arguments[0]
+    if len(arguments) > 1 or first in COMMANDS or first.startswith("-"):
+        return True
+    return first.replace("-", "").isalnum() and not Path(first).is_file()

@@ -1,0 +1,57 @@
+"""Runs one command, and turns its failures into a message and an exit status."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from inglenook import __version__
+from inglenook.chat.services import Services
+from inglenook.cli.console import tell
+from inglenook.cli.dispatch import COMMANDS
+from inglenook.core.errors import CancelledError, as_user_error, explain_file_errors
+from inglenook.core.logs import start_log
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    name = _top_parser().parse_args(arguments[:1]).command
+    command = importlib.import_module(f"inglenook.cli.commands.{name}")
+    parser = argparse.ArgumentParser(f"inglenook {name}", description=COMMANDS[name])
+    command.add_arguments(parser)
+    options = parser.parse_intermixed_args(arguments[1:])
+    with start_log("app.log"), closing(Services()) as services:
+        try:
+            with explain_file_errors(Path("the output")):
+                command.run(services, options)
+                sys.stdout.flush()
+        except (CancelledError, KeyboardInterrupt):
+            tell("Stopped. Run the command again to go on.")
+            return 1
+        except Exception as error:
+            # Python flushes again at exit, and would complain if the output is what failed.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error.__cause__, BrokenPipeError):
+                return 0  # The reader, `head` for one, has what it wanted.
+            tell(f"inglenook: {as_user_error(error)}")
+            return 1
+    return 0
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "inglenook",
+        usage="inglenook [FILE.gguf]\n       inglenook COMMAND ...",
+        description="A private AI on your own computer. Without a command, opens the window.",
+        epilog="commands:\n" + "\n".join(f"  {n:10}{text}" for n, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"inglenook {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="takes --help too")
+    return parser

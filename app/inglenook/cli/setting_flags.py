@@ -1,0 +1,43 @@
+"""Every row of the settings table as a flag."""
+
+import argparse
+from functools import partial
+from typing import Any
+
+from inglenook.core.errors import SettingError
+from inglenook.core.setting_types import Setting, Text, TextList, Toggle
+from inglenook.core.settings import SETTINGS
+
+
+def add_setting_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    for row in SETTINGS:
+        if isinstance(row, Toggle):
+            group.add_argument(row.flag, action=argparse.BooleanOptionalAction, help=str(row.help))
+        elif isinstance(row, TextList):
+            group.add_argument(
+                row.flag,
+                action="extend",
+                type=partial(_parse, row),
+                metavar="TEXT",
+                help=f"{row.help} May be repeated.",
+            )
+        else:
+            default = "" if row.default in (None, "") else f" Default: {row.default}."
+            group.add_argument(
+                row.flag,
+                type=partial(_parse, row),
+                metavar="TEXT" if isinstance(row, Text) else "N",
+                help=f"{row.help}{default}",
+            )
+
+
+def given_settings(options: argparse.Namespace, rows: tuple[Setting, ...]) -> dict[str, Any]:
+    return {row.key: row.parse(getattr(options, row.key)) for row in rows if row.key in options}
+
+
+def _parse(row: Setting, text: str) -> object:
+    try:
+        return row.parse([text] if isinstance(row, TextList) else text)
+    except SettingError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

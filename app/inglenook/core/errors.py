@@ -1,0 +1,74 @@
+"""Errors that the user is meant to read: each names a cause and a remedy."""
+
+import errno
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from inglenook.core.folders import log_folder
+from inglenook.core.phrases import Phrase
+
+
+class UserError(Exception):
+    def __init__(self, phrase: Phrase, **values: Any) -> None:
+        self.phrase = phrase.fill(**values)
+        super().__init__(self.phrase)
+
+
+class SettingError(UserError):
+    """A value that its row in the settings table doesn't allow."""
+
+
+class MessageRefusedError(UserError):
+    """The message can't be answered as it is, so it goes back to its author."""
+
+
+class CancelledError(Exception):
+    """The user stopped the work."""
+
+
+def disk_full(path: Path) -> UserError:
+    return UserError(
+        Phrase("errors", "The disk that holds {path} is full. Free some space and try again."),
+        path=path,
+    )
+
+
+@contextmanager
+def explain_file_errors(path: Path) -> Iterator[None]:
+    """Turn the operating system's errors about `path` into messages with a remedy."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise disk_full(path) from error
+        if isinstance(error, FileNotFoundError):
+            phrase = Phrase(
+                "errors",
+                "{path} was not found. Check the name, or plug in the drive that holds it.",
+            )
+        else:
+            phrase = Phrase(
+                "errors", "Can't use {path}: {reason}. Check the path and its permissions."
+            )
+        raise UserError(
+            phrase, path=error.filename or path, reason=error.strerror or str(error)
+        ) from error
+
+
+def as_user_error(error: Exception) -> UserError:
+    """Our own bugs become a sentence too; their traceback goes to the log."""
+    if isinstance(error, UserError):
+        return error
+    logging.getLogger("inglenook").error("Unexpected error", exc_info=error)
+    return UserError(
+        Phrase(
+            "errors",
+            "Inglenook met an unexpected error ({reason}). Try again; if it comes back, "
+            "report it with the logs in {folder}.",
+        ),
+        reason=f"{type(error).__name__}: {error}",
+        folder=log_folder(),
+    )

@@ -1,0 +1,58 @@
+"""What long work reports while it runs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from inglenook.core.errors import UserError
+from inglenook.core.phrases import Phrase
+
+Reason = Literal["stop", "length", "cancelled", "error"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`fraction` is None while the size of the work is unknown."""
+
+    label: Phrase
+    fraction: float | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    phrase: Phrase
+
+
+@dataclass(frozen=True)
+class Started:
+    """The prompt fits, with `omitted_messages` of the oldest left out."""
+
+    seed: int
+    omitted_messages: int
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Text that is safe to show, with the tokens that arrived since the piece before."""
+
+    text: str
+    tokens: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    ttft_s: float = 0.0
+    tokens_per_s: float = 0.0
+    gpu_layers: int = 0
+
+
+@dataclass(frozen=True)
+class Finish:
+    reason: Reason
+    usage: Usage = field(default_factory=Usage)
+    error: UserError | None = None
+
+
+Event = Progress | Notice | Started | Piece | Finish

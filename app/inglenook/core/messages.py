@@ -1,0 +1,46 @@
+"""What is said in a chat, and what an engine is asked to do with it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from inglenook.core.errors import MessageRefusedError
+from inglenook.core.phrases import Phrase
+from inglenook.core.setting_types import Values
+
+Role = Literal["system", "user", "assistant"]
+
+MAX_MESSAGE_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """`messages` ends with the question. `settings` has a value for every chat setting."""
+
+    messages: tuple[Message, ...]
+    settings: Values
+    raw: bool = False
+
+
+def check_question(text: str) -> None:
+    if not text.strip():
+        raise MessageRefusedError(Phrase("errors", "The message is empty. Write something first."))
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        raise MessageRefusedError(
+            Phrase(
+                "errors",
+                "A message can have at most {limit:,} characters. Send a part of this one.",
+            ),
+            limit=MAX_MESSAGE_CHARACTERS,
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise MessageRefusedError(
+            Phrase("errors", "The message isn't valid UTF-8 text. Save it as UTF-8 and try again.")
+        ) from None

@@ -1,0 +1,170 @@
+"""Child processes, so that a native crash costs one job and never the window.
+
+The parent sends `(function, arguments)`. The child calls `function(job, *arguments)`, passes on
+each event that it reports, and ends with its result or its error.
+"""
+
+import multiprocessing
+import os
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from threading import Event as Cancel
+from typing import Any, TypeVar, cast
+
+from inglenook.core.errors import CancelledError, UserError, as_user_error
+from inglenook.core.events import Event
+from inglenook.core.folders import log_folder
+from inglenook.core.logs import start_log
+from inglenook.core.phrases import Phrase
+from inglenook.engines.interface import Report
+
+T = TypeVar("T")
+
+_CANCEL = "cancel"
+_POLL_S = 0.02
+
+
+@dataclass(frozen=True)
+class Job:
+    """A function's view of the call that it serves. `state` lasts as long as the process."""
+
+    report: Report
+    cancel: Cancel
+    state: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Done:
+    result: object = None
+    error: UserError | None = None
+
+
+class Child:
+    """One process, which serves one call at a time."""
+
+    def __init__(self) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        self._pipe, far_end = spawn.Pipe()
+        self._process = spawn.Process(target=_serve, args=(far_end,), daemon=True)
+        self._process.start()
+        far_end.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._process.is_alive()
+
+    def call(
+        self, function: Callable[..., T], *arguments: object, cancel: Cancel, grace_s: float = 0
+    ) -> Generator[Event, None, T]:
+        """Once cancelled, the function has `grace_s` to return before the process is killed."""
+        done = None
+        try:
+            self._pipe.send((function, arguments))
+            deadline = None
+            while done is None:
+                if cancel.is_set() and deadline is None:
+                    self._pipe.send(_CANCEL)
+                    deadline = time.monotonic() + grace_s
+                if deadline is not None and time.monotonic() >= deadline:
+                    raise CancelledError
+                if self._pipe.poll(_POLL_S):
+                    if isinstance(message := self._pipe.recv(), _Done):
+                        done = message
+                    else:
+                        yield message
+        except (EOFError, OSError):
+            self._process.join(5)
+            raise _death(self._process.exitcode) from None
+        finally:
+            if done is None:  # What it still sends would be taken for the next call's events.
+                self.close()
+        if done.error:
+            raise done.error
+        return cast(T, done.result)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+
+def run_in_child(
+    function: Callable[..., T], *arguments: object, cancel: Cancel
+) -> Generator[Event, None, T]:
+    with closing(Child()) as child:
+        return (yield from child.call(function, *arguments, cancel=cancel))
+
+
+def drain(events: Generator[Event, None, T], report: Report) -> T:
+    """Pass on every event, and return the generator's result."""
+    with closing(events):
+        while True:
+            try:
+                event = next(events)
+            except StopIteration as end:
+                return cast(T, end.value)
+            report(event)
+
+
+def _death(exit_code: int | None) -> UserError:
+    code = exit_code or 0
+    name = next((known.name for known in signal.Signals if known == -code), f"exit code {code}")
+    if name == "SIGKILL":
+        phrase = Phrase(
+            "errors",
+            "The engine was killed ({name}), which usually means that memory ran out. Try again; "
+            "if it comes back, close other apps, or use a shorter context or a smaller model.",
+        )
+    elif name == "SIGILL":
+        phrase = Phrase(
+            "errors",
+            "The engine crashed ({name}) because it was built for another processor. "
+            "Install Inglenook again on this computer.",
+        )
+    else:
+        phrase = Phrase(
+            "errors",
+            "The engine crashed ({name}). Try again; if it comes back, try another model. "
+            "The details are in {log}.",
+        )
+    return UserError(phrase, name=name, log=log_folder() / "engine.log")
+
+
+def _serve(pipe: Connection) -> None:
+    # Ctrl+C reaches the whole process group, and it is the parent that decides what it means.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    log = start_log("engine.log")
+    for descriptor in (1, 2):  # Native code prints its last words there.
+        os.dup2(log.fileno(), descriptor)
+    calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, calls), daemon=True).start()
+    state: dict[str, Any] = {}
+    while True:
+        (function, arguments), cancel = calls.get()
+        try:
+            done = _Done(function(Job(pipe.send, cancel, state), *arguments))
+        except Exception as error:
+            done = _Done(error=as_user_error(error))
+        pipe.send(done)
+
+
+def _listen(pipe: Connection, calls: "queue.SimpleQueue[Any]") -> None:
+    cancel = Cancel()
+    try:
+        with suppress(EOFError, ConnectionError):
+            while True:
+                if (message := pipe.recv()) == _CANCEL:
+                    cancel.set()
+                else:
+                    cancel = Cancel()
+                    calls.put((message, cancel))
+    except Exception as error:  # Receiving a call imports its module, which can fail.
+        pipe.send(_Done(error=as_user_error(error)))
+    finally:
+        os._exit(0)  # The parent is gone, and the main thread may be deep in native code.

@@ -1,0 +1,64 @@
+"""The engine interface, for an engine that lives in a child process."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+from threading import Event as Cancel
+from typing import cast
+
+from inglenook.core.errors import CancelledError, UserError
+from inglenook.core.events import Event, Finish
+from inglenook.core.messages import Request
+from inglenook.core.setting_types import Values
+from inglenook.engines.child import Child, Job, drain
+from inglenook.engines.interface import Engine, Prompt
+
+# An engine that ignores Stop for this long is stuck, in a template's endless loop perhaps.
+_STOP_GRACE_S = 5
+
+
+class HostedEngine:
+    def __init__(self) -> None:
+        self._child = Child()
+
+    @property
+    def alive(self) -> bool:
+        return self._child.alive
+
+    def load(self, path: Path, settings: Values, cancel: Cancel) -> Generator[Event, None, None]:
+        return self._child.call(_load, path, settings, cancel=cancel)
+
+    def generate(self, request: Request, cancel: Cancel) -> Generator[Event, None, None]:
+        try:
+            finish = yield from self._child.call(
+                _generate, request, cancel=cancel, grace_s=_STOP_GRACE_S
+            )
+        except CancelledError:
+            finish = Finish("cancelled")
+        except UserError as error:
+            finish = Finish("error", error=error)
+        yield finish
+
+    def prompt(self, request: Request) -> Prompt:
+        return drain(self._child.call(_prompt, request, cancel=Cancel()), lambda _event: None)
+
+    def close(self) -> None:
+        self._child.close()
+
+
+def _load(job: Job, path: Path, settings: Values) -> None:
+    from inglenook.engines.llama.engine import LlamaEngine
+
+    job.state["engine"] = LlamaEngine(path, settings, job.report)
+
+
+def _generate(job: Job, request: Request) -> Finish:
+    engine: Engine = job.state["engine"]
+    with closing(engine.generate(request, job.cancel)) as events:
+        while not isinstance(event := next(events), Finish):
+            job.report(event)
+    return event
+
+
+def _prompt(job: Job, request: Request) -> Prompt:
+    return cast(Engine, job.state["engine"]).prompt(request)

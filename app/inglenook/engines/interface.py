@@ -1,0 +1,26 @@
+"""What every engine offers."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from threading import Event as Cancel
+from typing import Protocol
+
+from inglenook.core.events import Event
+from inglenook.core.messages import Request
+
+Report = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    tokens: list[int]
+    omitted_messages: int = 0
+
+
+class Engine(Protocol):
+    def generate(self, request: Request, cancel: Cancel) -> Generator[Event, None, None]:
+        """Answer `request`. The last event is a Finish, whatever happens, and no other is."""
+
+    def prompt(self, request: Request) -> Prompt:
+        """What the model would be given."""

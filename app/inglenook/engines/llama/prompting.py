@@ -1,0 +1,105 @@
+"""Messages to prompt tokens, keeping the template's markers apart from typed look-alikes."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from inglenook.core.errors import UserError
+from inglenook.core.messages import Message
+from inglenook.engines.interface import Prompt
+from inglenook.engines.llama.vocabulary import Vocabulary
+from inglenook.engines.template import ChatTemplate
+
+_PRIVATE_USE = range(0xF0000, 0x10FFFE)
+# A GLM model ends its turn by opening the next one, and many of its files don't say so.
+_NEXT_SPEAKERS = ("<|user|>", "<|observation|>")
+
+
+class Prompter:
+    def __init__(self, vocabulary: Vocabulary, template_source: str) -> None:
+        self._vocabulary = vocabulary
+        self._source = template_source
+        spellings = sorted(vocabulary.markers, key=len, reverse=True)
+        self._marker = re.compile(f"({'|'.join(map(re.escape, spellings)) or '(?!)'})")
+
+    @cached_property
+    def _template(self) -> ChatTemplate:
+        vocabulary = self._vocabulary
+        special_tokens = {
+            "bos_token": vocabulary.spelling(vocabulary.bos),
+            "eos_token": vocabulary.spelling(vocabulary.eos),
+        }
+        return ChatTemplate(self._source, special_tokens)
+
+    @cached_property
+    def turn_enders(self) -> frozenset[int]:
+        """The tokens that end an answer in a chat, beyond those that the file declares."""
+        markers = self._vocabulary.markers
+        enders = {markers[name] for name in _NEXT_SPEAKERS if name in markers}
+        probe = "inglenook-answer-probe"
+        chat = [Message("user", "Hello"), Message("assistant", probe), Message("user", "Go on")]
+        with suppress(UserError):
+            after_answer = self._template.render(chat).partition(probe)[2].lstrip()
+            closing = self._marker.match(after_answer)
+            if closing and self._vocabulary.is_control(markers[closing[0]]):
+                enders.add(markers[closing[0]])
+        return frozenset(enders)
+
+    def raw(self, text: str) -> Prompt:
+        """Without a template the author writes the markers, so they count as markers."""
+        return self._with_bos(text, self._vocabulary.encode(text, parse_control=True))
+
+    def chat(self, messages: Sequence[Message]) -> Prompt:
+        messages = self._template.arrange(messages)
+        typed = {found for message in messages for found in self._marker.findall(message.text)}
+        if not typed:
+            return self.raw(self._template.render(messages))
+        # Typed markers cross the template disguised as characters that occur nowhere else.
+        taken = set(self._source).union(*(message.text for message in messages))
+        unused = (chr(code) for code in _PRIVATE_USE if chr(code) not in taken)
+        masks = dict(zip(sorted(typed), unused, strict=False))
+        masked = self._template.render(
+            [replace(m, text=self._marker.sub(lambda hit: masks[hit[0]], m.text)) for m in messages]
+        )
+        unmask = {ord(mask): spelling for spelling, mask in masks.items()}
+        prompt = self._with_bos(masked, self._encode_masked(masked, unmask))
+        return replace(prompt, text=masked.translate(unmask))
+
+    def _with_bos(self, text: str, tokens: list[int]) -> Prompt:
+        vocabulary = self._vocabulary
+        written = text.lstrip().startswith(vocabulary.spelling(vocabulary.bos))
+        return Prompt(
+            text, [vocabulary.bos, *tokens] if vocabulary.wants_bos and not written else tokens
+        )
+
+    def _encode_masked(self, masked: str, unmask: dict[int, str]) -> list[int]:
+        """Split at the template's markers as llama.cpp would, so other text keeps its tokens."""
+        parts = self._marker.split(masked)
+        texts, markers = parts[::2], [self._vocabulary.markers[part] for part in parts[1::2]]
+        for index, marker in enumerate(markers):
+            before, after = self._vocabulary.absorbs_whitespace(marker)
+            if before:
+                texts[index] = texts[index].rstrip(" \t\n\r\v\f")
+            if after:
+                texts[index + 1] = texts[index + 1].lstrip(" \t\n\r\v\f")
+        tokens = self._encode_plain(texts[0].translate(unmask))
+        for marker, text in zip(markers, texts[1:], strict=True):
+            tokens += [marker, *self._encode_plain(text.translate(unmask))]
+        return tokens
+
+    def _encode_plain(self, text: str) -> list[int]:
+        vocabulary = self._vocabulary
+        # llama.cpp always matches user-defined tokens, unless it never sees them in one piece.
+        cuts = [
+            hit.start() + 1
+            for hit in self._marker.finditer(text)
+            if not vocabulary.is_control(vocabulary.markers[hit[0]])
+        ]
+        first, *rest = (text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True))
+        tokens = vocabulary.encode(first)
+        for part in rest:
+            # The newline takes the space that SentencePiece puts before every text.
+            tokens += vocabulary.encode("\n" + part)[len(vocabulary.encode("\n")) :]
+        return tokens

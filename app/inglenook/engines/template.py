@@ -1,0 +1,103 @@
+"""A model's Jinja chat template, rendered in a sandbox as transformers renders it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import Any, NoReturn
+
+import jinja2
+from jinja2 import nodes
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from inglenook.core.errors import UserError
+from inglenook.core.messages import Message
+from inglenook.core.phrases import Phrase
+
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "<|im_start|>assistant\n"
+)
+
+
+class _GenerationTag(Extension):
+    """`{% generation %}` marks answers for training, and renders as its body."""
+
+    tags = {"generation"}  # noqa: RUF012 (Jinja declares it as an instance attribute)
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
+        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
+        return nodes.Scope(body, lineno=line)
+
+
+def _raise_exception(message: str) -> NoReturn:
+    raise jinja2.TemplateError(message)
+
+
+def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:
+    # Jinja's own filter sorts keys and escapes HTML.
+    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+
+
+def _unusable(error: Exception) -> UserError:
+    return UserError(
+        Phrase(
+            "errors",
+            "This model's chat template failed: {reason}. Start a new chat, or get a newer "
+            "copy of the model.",
+        ),
+        reason=str(error).rstrip(".")[:300] or type(error).__name__,
+    )
+
+
+class ChatTemplate:
+    def __init__(self, source: str, special_tokens: Mapping[str, str]) -> None:
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=[_GenerationTag, loopcontrols]
+        )
+        environment.filters["tojson"] = _to_json
+        environment.globals.update(
+            special_tokens,
+            raise_exception=_raise_exception,
+            strftime_now=lambda pattern: datetime.now().strftime(pattern),
+        )
+        try:
+            self._template = environment.from_string(source)
+        except (jinja2.TemplateError, RecursionError, SyntaxError) as error:
+            raise _unusable(error) from error
+        self._takes_system_role = self._shows_system_message()
+
+    def arrange(self, messages: Sequence[Message]) -> list[Message]:
+        """The messages in a shape that the template accepts.
+
+        Many templates insist that roles alternate, so neighbours with one role are joined. That
+        also folds the system prompt into the first message where the role is rejected.
+        """
+        if not self._takes_system_role:
+            messages = [Message("user", m.text) if m.role == "system" else m for m in messages]
+        return [
+            Message(role, "\n\n".join(message.text for message in run))
+            for role, run in groupby(messages, key=lambda message: message.role)
+        ]
+
+    def render(self, messages: Sequence[Message]) -> str:
+        try:
+            return self._template.render(
+                messages=[{"role": m.role, "content": m.text} for m in messages],
+                tools=None,
+                documents=None,
+                add_generation_prompt=True,
+            )
+        except Exception as error:  # A template is a stranger's program: it can raise anything.
+            raise _unusable(error) from error
+
+    def _shows_system_message(self) -> bool:
+        # Some templates raise, and others leave the message out without a word.
+        probe = "inglenook-system-probe"
+        try:
+            return probe in self.render([Message("system", probe), Message("user", "Hello")])
+        except UserError:
+            return False

@@ -1,0 +1,61 @@
+"""Reads safetensors files one tensor at a time. The safetensors package has no bf16 for numpy."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inglenook.core.errors import UserError
+from inglenook.core.phrases import Phrase
+
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_MAX_HEADER_BYTES = 100_000_000
+
+
+@dataclass(frozen=True)
+class StoredTensor:
+    path: Path
+    offset: int
+    kind: str
+    shape: tuple[int, ...]
+
+    def read(self) -> NDArray[np.float32]:
+        data = np.fromfile(
+            self.path, _STORED_AS[self.kind], math.prod(self.shape), offset=self.offset
+        ).reshape(self.shape)
+        if self.kind == "BF16":  # The upper half of a float32.
+            data = np.left_shift(data, 16, dtype=np.uint32).view(np.float32)
+        return data.astype(np.float32, copy=False)
+
+
+def list_tensors(path: Path) -> dict[str, StoredTensor]:
+    with path.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        header = file.read(min(length, _MAX_HEADER_BYTES))
+    tensors = {}
+    try:
+        for name, entry in json.loads(header).items():
+            if name == "__metadata__":
+                continue
+            if (kind := entry["dtype"]) not in _STORED_AS:
+                raise UserError(
+                    Phrase(
+                        "errors",
+                        "These weights are stored as {kind}, which can't be converted. Use the "
+                        "model's original weights, or a GGUF version.",
+                    ),
+                    kind=kind,
+                )
+            start, end = entry["data_offsets"]
+            size = math.prod(entry["shape"]) * np.dtype(_STORED_AS[kind]).itemsize
+            if start < 0 or end - start != size or 8 + length + end > path.stat().st_size:
+                raise ValueError
+            tensors[name] = StoredTensor(path, 8 + length + start, kind, tuple(entry["shape"]))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise UserError(
+            Phrase("errors", "{path} is damaged or truncated. Download it again."), path=path
+        ) from None
+    return tensors

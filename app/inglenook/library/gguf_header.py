@@ -1,0 +1,149 @@
+"""A small, bounded reader of GGUF headers, which tells a bad file from a model.
+
+The gguf package's reader takes ten seconds on a large vocabulary; this one skips arrays.
+"""
+
+import mmap
+import re
+import struct
+from pathlib import Path
+from typing import Any
+
+from inglenook.core.errors import UserError, explain_file_errors
+from inglenook.core.phrases import Phrase
+
+_SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
+_STRING, _ARRAY = 8, 9
+_MAX_ENTRIES = 100_000
+_MAX_STRINGS = 10_000_000
+_MAX_STRING_BYTES = 64 * 2**20
+_SHARD = re.compile(r"(.*)-(\d{5})-of-(\d{5})(\.gguf)", re.IGNORECASE | re.DOTALL)
+
+
+def shard_names(name: str) -> list[str]:
+    """The files that make up the model that `name` is part of, in order."""
+    if not (match := _SHARD.fullmatch(name)) or not int(match[3]):
+        return [name]
+    stem, _, count, suffix = match.groups()
+    return [f"{stem}-{number:05}-of-{count}{suffix}" for number in range(1, int(count) + 1)]
+
+
+def shards(path: Path) -> list[Path]:
+    return [path.parent / name for name in shard_names(path.name)]
+
+
+def check_model(path: Path) -> dict[str, Any]:
+    """Check every file of the model, and return its metadata apart from arrays."""
+    first, *_ = (read_header(shard) for shard in shards(path))
+    if (
+        first.get("general.architecture") in (None, "clip")
+        or first.get("general.type") == "adapter"
+    ):
+        raise UserError(
+            Phrase(
+                "errors",
+                "{path} is an add-on, such as an image projector or a LoRA, and not a model. "
+                "Open the main model file instead.",
+            ),
+            path=path,
+        )
+    return first
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    with explain_file_errors(path):
+        if path.exists() and not path.is_file():
+            raise UserError(
+                Phrase("errors", "{path} is not a file. Choose a model's .gguf file."), path=path
+            )
+        with path.open("rb") as file:
+            if (start := file.read(256))[:4] != b"GGUF":
+                raise UserError(_not_gguf(start), path=path)
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                try:
+                    return _Reader(data).header()
+                except (EOFError, struct.error):
+                    phrase = Phrase(
+                        "errors", "{path} is truncated: its end is missing. Download it again."
+                    )
+                except (ValueError, KeyError, TypeError, OverflowError):
+                    phrase = Phrase(
+                        "errors",
+                        "{path} has a damaged or outdated GGUF header. Download it again.",
+                    )
+    raise UserError(phrase, path=path)
+
+
+def _not_gguf(start: bytes) -> Phrase:
+    if not start:
+        return Phrase("errors", "{path} is empty, so it is not a GGUF model. Download it again.")
+    if b"version https://git-lfs" in start:
+        return Phrase(
+            "errors",
+            "{path} is a Git LFS pointer, not the GGUF model itself. Run `git lfs pull`, or "
+            "download the file from its page.",
+        )
+    if re.search(rb"<!doctype html|<html", start, re.IGNORECASE):
+        return Phrase(
+            "errors",
+            "{path} is a web page, not a GGUF model. Use the download link on that page.",
+        )
+    return Phrase("errors", "{path} is not a GGUF model. Choose a .gguf file, or download a model.")
+
+
+class _Reader:
+    def __init__(self, data: mmap.mmap) -> None:
+        self._data = data
+        self._at = 4
+        self._strings_left = _MAX_STRINGS
+
+    def header(self) -> dict[str, Any]:
+        version, tensors, entries = self._unpack("IQQ")
+        if version not in (2, 3) or max(tensors, entries) > _MAX_ENTRIES:
+            raise ValueError
+        metadata = {self._string(): self._value(*self._unpack("I")) for _ in range(entries)}
+        # A weight takes at least a bit. llama.cpp catches a cut within what that leaves unsure.
+        data_bytes = 0
+        for _ in range(tensors):
+            self._string()
+            (rank,) = self._unpack("I")
+            if rank > 4:
+                raise ValueError
+            *shape, _kind, offset = self._unpack(f"{rank}QIQ")
+            weights = 1
+            for length in shape:
+                weights *= length
+            data_bytes = max(data_bytes, offset + weights // 8)
+        if self._at + data_bytes > len(self._data):
+            raise EOFError
+        return metadata
+
+    def _unpack(self, layout: str) -> tuple[Any, ...]:
+        values = struct.unpack_from("<" + layout, self._data, self._at)
+        self._at += struct.calcsize("<" + layout)
+        return values
+
+    def _string(self) -> str:
+        (length,) = self._unpack("Q")
+        if length > _MAX_STRING_BYTES:
+            raise ValueError
+        self._at += length
+        return self._data[self._at - length : self._at].decode(errors="replace")
+
+    def _value(self, kind: int) -> object:
+        if kind == _STRING:
+            return self._string()
+        if kind != _ARRAY:
+            return self._unpack(_SCALARS[kind])[0]
+        item_kind, count = self._unpack("IQ")
+        if item_kind != _STRING:
+            self._at += count * struct.calcsize(_SCALARS[item_kind])
+            return None
+        self._strings_left -= count
+        if self._strings_left < 0:
+            raise ValueError
+        length_at, data, at = struct.Struct("<Q").unpack_from, self._data, self._at
+        for _ in range(count):
+            at += 8 + length_at(data, at)[0]
+        self._at = at
+        return None

@@ -1,0 +1,53 @@
+"""settings.json: what the user chose that belongs to no chat."""
+
+import json
+import logging
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from inglenook.core.errors import explain_file_errors
+
+T = TypeVar("T")
+
+
+class Preferences:
+    """Read afresh each time, because the window and the command line share the file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def get(self, key: str, default: T) -> T:
+        value = self._read().get(key)
+        return value if isinstance(value, type(default)) else default
+
+    def set(self, key: str, value: object) -> None:
+        self.update(key, value, lambda _old: value)
+
+    def update(self, key: str, default: T, change: Callable[[T], T]) -> None:
+        from filelock import FileLock  # Slow to import, and the window's start only reads.
+
+        with explain_file_errors(self._path):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(self._path.with_suffix(".lock")):
+                values = self._read() | {key: change(self.get(key, default))}
+                draft = self._path.with_suffix(".new")
+                with draft.open("w", encoding="utf-8") as file:
+                    json.dump(values, file, indent=2)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(self._path)
+
+    def _read(self) -> dict[str, Any]:
+        with explain_file_errors(self._path):
+            if not self._path.exists():
+                return {}
+            try:
+                return {**json.loads(self._path.read_bytes())}
+            except (ValueError, TypeError, RecursionError) as error:
+                aside = self._path.with_suffix(f".damaged-{int(time.time())}.json")
+                self._path.replace(aside)
+                logging.getLogger("inglenook").warning("Set aside %s: %s", aside, error)
+                return {}

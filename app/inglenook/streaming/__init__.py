@@ -1,0 +1,1 @@
+"""Token ids in, text that is safe to show out."""

@@ -1,0 +1,60 @@
+"""Turns token ids into text that never has to be taken back."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from inglenook.core.events import Piece
+
+# Must write U+FFFD for bytes that are incomplete or invalid.
+Decode = Callable[[Sequence[int]], str]
+
+_REPLACEMENT = "\ufffd"
+# ChatGLM's decoder widens these marks beside a Chinese character, so the next token can still
+# rewrite one, just as it can complete a character.
+_UNSETTLED_ENDINGS = (",", "!", ":", ";", "?", _REPLACEMENT)
+# After this many tokens on hold, all is released but the tail that can still change: a mark and
+# three bytes of a character. Otherwise a run of "!!!" or of bad bytes would stall the stream.
+_PATIENCE = 8
+_UNSETTLED_TAIL = 4
+# A long line is decoded through a window of this many to twice as many ids.
+_WINDOW = 24
+_MAX_CHARACTER_BYTES = 4
+
+
+def stream_text(tokens: Iterable[int], decode: Decode) -> Iterator[Piece]:
+    window: list[int] = []
+    unsent: list[int] = []
+    sent = 0  # How much of decode(window) has been emitted.
+    text = ""
+    for token in tokens:
+        window.append(token)
+        unsent.append(token)
+        text = decode(window)
+        held = 0
+        if text.endswith(_UNSETTLED_ENDINGS):
+            if len(unsent) < _PATIENCE:
+                continue
+            held = _UNSETTLED_TAIL
+        if len(text) - held <= sent:
+            continue
+        yield Piece(text[sent : len(text) - held], tuple(unsent))
+        unsent = []
+        keep = 1 if text.endswith("\n") else _WINDOW
+        if len(window) >= 2 * keep:
+            window, text = _shorten(window, text, keep, held, decode)
+        sent = len(text) - held
+    if unsent or text[sent:]:
+        yield Piece(text[sent:], tuple(unsent))
+
+
+def _shorten(
+    window: list[int], text: str, keep: int, held: int, decode: Decode
+) -> tuple[list[int], str]:
+    """Forget all but about `keep` ids, cutting between characters where that is possible.
+
+    The window never becomes empty, because SentencePiece drops the space that starts a text.
+    """
+    for count in range(keep, keep + _MAX_CHARACTER_BYTES):
+        tail = decode(window[-count:])
+        if not tail.startswith(_REPLACEMENT):
+            break
+    return (window[-count:], tail) if len(tail) > held else (window, text)
