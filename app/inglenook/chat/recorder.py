@@ -1,7 +1,9 @@
 """Saves an answer while it grows."""
 
 import threading
+import time
 from dataclasses import replace
+from typing import Any
 
 from inglenook.core.errors import UserError
 from inglenook.core.events import Piece
@@ -18,19 +20,28 @@ class Recorder:
         self._history = history
         self._pieces: list[Piece] = []
         self._done = threading.Event()
-        self.answer = answer
+        self._answer = answer
+        self._thought_mark: float | None = None
         self._thread = threading.Thread(target=self._keep_saving, daemon=True)
         self._thread.start()
 
     def add(self, piece: Piece) -> None:
+        now = time.monotonic()
+        if self._thought_mark is not None:
+            self.note(thought_s=(self._answer.details.thought_s or 0) + now - self._thought_mark)
+        self._thought_mark = now if piece.reasoning and piece.text else None
         self._pieces.append(piece)
 
+    def note(self, **details: Any) -> None:
+        self._answer = replace(self._answer, details=replace(self._answer.details, **details))
+
     def snapshot(self) -> StoredMessage:
-        answer, pieces = self.answer, self._pieces[:]
+        answer, pieces = self._answer, self._pieces[:]
         tokens = tuple(token for piece in pieces for token in piece.tokens)
         return replace(
             answer,
-            text=answer.text + "".join(piece.text for piece in pieces),
+            text=answer.text + "".join(piece.text for piece in pieces if not piece.reasoning),
+            reasoning=answer.reasoning + "".join(piece.text for piece in pieces if piece.reasoning),
             details=replace(answer.details, tokens=answer.details.tokens + tokens),
         )
 
@@ -45,7 +56,7 @@ class Recorder:
         while not self._done.wait(_SAVE_EVERY_S):
             if (count := len(self._pieces)) > saved:
                 try:
-                    self._history.save(self.snapshot())
+                    self._history.messages.save(self.snapshot())
                 except UserError:
                     continue  # Space may come free; if not, the last save reports it.
                 saved = count

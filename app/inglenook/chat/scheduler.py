@@ -14,7 +14,7 @@ from inglenook.core.messages import Request
 from inglenook.core.phrases import Phrase
 from inglenook.core.setting_types import Values
 from inglenook.engines.hosted import HostedEngine
-from inglenook.engines.interface import Prompt
+from inglenook.engines.interface import ModelFacts, Prompt
 from inglenook.library.gguf_header import check_model
 
 _CANCEL_POLL_S = 0.02
@@ -42,9 +42,10 @@ class Scheduler:
         engine = self._engine
         return self._load if engine and engine.alive else None
 
-    def load(self, load: Load, cancel: Cancel) -> Generator[Event, None, None]:
+    def load(self, load: Load, cancel: Cancel) -> Generator[Event, None, ModelFacts]:
         with self._turn(cancel):
-            yield from self._engine_for(load, cancel)
+            engine = yield from self._engine_for(load, cancel)
+            return engine.facts
 
     def generate(
         self, load: Load, request: Request, cancel: Cancel

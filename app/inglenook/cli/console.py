@@ -15,8 +15,8 @@ _LOGGED_EVERY_S = 2
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def tell(text: str) -> None:
-    print(_TERMINAL_CONTROLS.sub("", text), file=sys.stderr, flush=True)
+def tell(text: str, end: str = "\n") -> None:
+    print(_TERMINAL_CONTROLS.sub("", text), end=end, file=sys.stderr, flush=True)
 
 
 def write(text: str) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from inglenook.core.errors import SettingError
-from inglenook.core.setting_types import Setting, Text, TextList, Toggle
+from inglenook.core.setting_types import Choice, Setting, Text, TextList, Toggle
 from inglenook.core.settings import SETTINGS
 
 
@@ -27,13 +27,19 @@ def add_setting_flags(parser: argparse.ArgumentParser) -> None:
             group.add_argument(
                 row.flag,
                 type=partial(_parse, row),
-                metavar="TEXT" if isinstance(row, Text) else "N",
+                metavar=_placeholder(row),
                 help=f"{row.help}{default}",
             )
 
 
 def given_settings(options: argparse.Namespace, rows: tuple[Setting, ...]) -> dict[str, Any]:
     return {row.key: row.parse(getattr(options, row.key)) for row in rows if row.key in options}
+
+
+def _placeholder(row: Setting) -> str:
+    if isinstance(row, Choice):
+        return "|".join(map(str, row.options))
+    return "TEXT" if isinstance(row, Text) else "N"
 
 
 def _parse(row: Setting, text: str) -> object:

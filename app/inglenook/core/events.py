@@ -28,6 +28,8 @@ class Started:
 
     seed: int
     omitted_messages: int
+    prompt_tokens: int
+    context: int
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Piece:
 
     text: str
     tokens: tuple[int, ...] = ()
+    reasoning: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,15 +16,21 @@ MAX_MESSAGE_CHARACTERS = 2_000_000
 class Message:
     role: Role
     text: str
+    reasoning: str = ""
 
 
 @dataclass(frozen=True)
 class Request:
-    """`messages` ends with the question. `settings` has a value for every chat setting."""
+    """`messages` ends with the question. `settings` has a value for every chat setting.
+
+    `begun` is an answer to continue; `answer_now` closes its reasoning first.
+    """
 
     messages: tuple[Message, ...]
     settings: Values
     raw: bool = False
+    begun: Message | None = None
+    answer_now: bool = False
 
 
 def check_question(text: str) -> None:

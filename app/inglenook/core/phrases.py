@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from string import Formatter
 from typing import Any
 
 
@@ -40,7 +41,13 @@ class Phrase:
             name: cls.from_json(value) if isinstance(value, dict) else value
             for name, value in data["values"].items()
         }
-        return cls(data["context"], data["template"], values)
+        # A file could hold any template, and format() follows attributes and pads without limit.
+        fields = [part[1:3] for part in Formatter().parse(data["template"]) if part[1] is not None]
+        if any(name not in values or spec not in ("", ",") for name, spec in fields):
+            raise ValueError("an error message is malformed")
+        phrase = cls(str(data["context"]), data["template"], values)
+        str(phrase)
+        return phrase
 
 
 def _value_to_json(value: object) -> object:

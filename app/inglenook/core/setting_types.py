@@ -16,6 +16,7 @@ Values = Mapping[str, Any]
 class Group(Enum):
     """Where a row is shown. MODEL rows belong to a model and need a reload; the rest to a chat."""
 
+    COMPOSER = auto()
     BASIC = auto()
     MODEL = auto()
     ADVANCED = auto()

@@ -32,6 +32,22 @@ SETTINGS: tuple[Setting, ...] = (
         group=Group.BASIC,
         max_length=200_000,
     ),
+    Choice(
+        key="thinking",
+        label=Phrase("settings", "Thinking"),
+        help=Phrase(
+            "settings",
+            "Whether the model reasons before it answers, if its template has such a switch. "
+            "Thinking is slower, and better at hard questions.",
+        ),
+        default="auto",
+        group=Group.COMPOSER,
+        options={
+            "auto": Phrase("settings", "The model's default"),
+            "on": Phrase("settings", "On"),
+            "off": Phrase("settings", "Off"),
+        },
+    ),
     Number(
         key="max_tokens",
         label=Phrase("settings", "Max tokens"),

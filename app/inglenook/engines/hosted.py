@@ -11,13 +11,15 @@ from inglenook.core.events import Event, Finish
 from inglenook.core.messages import Request
 from inglenook.core.setting_types import Values
 from inglenook.engines.child import Child, Job, drain
-from inglenook.engines.interface import Engine, Prompt
+from inglenook.engines.interface import Engine, ModelFacts, Prompt
 
 # An engine that ignores Stop for this long is stuck, in a template's endless loop perhaps.
 _STOP_GRACE_S = 5
 
 
 class HostedEngine:
+    facts: ModelFacts  # Known once `load` has ended.
+
     def __init__(self) -> None:
         self._child = Child()
 
@@ -26,7 +28,7 @@ class HostedEngine:
         return self._child.alive
 
     def load(self, path: Path, settings: Values, cancel: Cancel) -> Generator[Event, None, None]:
-        return self._child.call(_load, path, settings, cancel=cancel)
+        self.facts = yield from self._child.call(_load, path, settings, cancel=cancel)
 
     def generate(self, request: Request, cancel: Cancel) -> Generator[Event, None, None]:
         try:
@@ -46,10 +48,11 @@ class HostedEngine:
         self._child.close()
 
 
-def _load(job: Job, path: Path, settings: Values) -> None:
+def _load(job: Job, path: Path, settings: Values) -> ModelFacts:
     from inglenook.engines.llama.engine import LlamaEngine
 
-    job.state["engine"] = LlamaEngine(path, settings, job.report)
+    engine = job.state["engine"] = LlamaEngine(path, settings, job.report)
+    return engine.facts
 
 
 def _generate(job: Job, request: Request) -> Finish:

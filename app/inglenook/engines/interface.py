@@ -16,9 +16,20 @@ class Prompt:
     text: str
     tokens: list[int]
     omitted_messages: int = 0
+    # The end of `text` that belongs to the answer already, such as an opening `<think>`.
+    primer: str = ""
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    context: int
+    # None if the template has no switch for it.
+    thinks_by_default: bool | None
 
 
 class Engine(Protocol):
+    facts: ModelFacts
+
     def generate(self, request: Request, cancel: Cancel) -> Generator[Event, None, None]:
         """Answer `request`. The last event is a Finish, whatever happens, and no other is."""
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any, NoReturn
@@ -20,6 +21,7 @@ CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "<|im_start|>assistant\n"
 )
+_THINKING_SWITCHES = ("enable_thinking", "thinking")
 
 
 class _GenerationTag(Extension):
@@ -40,6 +42,12 @@ def _raise_exception(message: str) -> NoReturn:
 def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:
     # Jinja's own filter sorts keys and escapes HTML.
     return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+
+
+def _as_dict(message: Message) -> dict[str, str]:
+    # The template decides whether earlier reasoning goes back to the model; few want it.
+    thought = dict.fromkeys(("reasoning_content", "thinking"), message.reasoning)
+    return {"role": message.role, "content": message.text, **(thought if message.reasoning else {})}
 
 
 def _unusable(error: Exception) -> UserError:
@@ -78,21 +86,27 @@ class ChatTemplate:
         """
         if not self._takes_system_role:
             messages = [Message("user", m.text) if m.role == "system" else m for m in messages]
-        return [
-            Message(role, "\n\n".join(message.text for message in run))
-            for role, run in groupby(messages, key=lambda message: message.role)
-        ]
+        runs = (list(run) for _, run in groupby(messages, key=lambda message: message.role))
+        return [replace(run[-1], text="\n\n".join(m.text for m in run)) for run in runs]
 
-    def render(self, messages: Sequence[Message]) -> str:
+    def render(self, messages: Sequence[Message], thinking: bool | None = None) -> str:
+        """With `thinking` left at None, the template's own default holds."""
+        switches = {} if thinking is None else dict.fromkeys(_THINKING_SWITCHES, thinking)
         try:
             return self._template.render(
-                messages=[{"role": m.role, "content": m.text} for m in messages],
+                switches,
+                messages=[_as_dict(message) for message in messages],
                 tools=None,
                 documents=None,
                 add_generation_prompt=True,
             )
         except Exception as error:  # A template is a stranger's program: it can raise anything.
             raise _unusable(error) from error
+
+    def thinks_by_default(self) -> bool | None:
+        """None if the template has no switch."""
+        on, off, unset = (self.render([Message("user", "Hi")], s) for s in (True, False, None))
+        return None if on == off else unset != off
 
     def _shows_system_message(self) -> bool:
         # Some templates raise, and others leave the message out without a word.

@@ -33,6 +33,14 @@ class Database:
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield connection
 
+    def scrub(self) -> None:
+        """Leave no trace of deleted text in the search index or the write-ahead log."""
+        with self._lock:
+            with self.transaction(write=True) as db:
+                db.execute("INSERT INTO message_index (message_index) VALUES ('optimize')")
+            with self._explained():
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             if self._connection:

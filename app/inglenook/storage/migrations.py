@@ -9,9 +9,16 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
             created REAL NOT NULL,
             updated REAL NOT NULL,
             leaf_id INTEGER,
-            settings TEXT NOT NULL
+            settings TEXT NOT NULL,
+            pinned INTEGER NOT NULL,
+            folder TEXT NOT NULL,
+            trashed INTEGER NOT NULL
         )""",
-        "CREATE INDEX chat_by_update ON chat (updated)",
+        "CREATE INDEX chat_by_place ON chat (trashed, pinned, folder, updated)",
+        # The chat that has not begun yet has the id ''.
+        "CREATE TABLE draft (chat_id TEXT PRIMARY KEY, text TEXT NOT NULL)",
+        """CREATE TRIGGER drop_draft AFTER DELETE ON chat
+        BEGIN DELETE FROM draft WHERE chat_id = old.id; END""",
         # parent_id has no foreign key: a cascade down a long chat passes SQLite's depth limit.
         """CREATE TABLE message (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -22,11 +29,16 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
             created REAL NOT NULL,
             ending TEXT,
             details TEXT NOT NULL,
-            writer TEXT
+            writer TEXT,
+            origin TEXT
         )""",
         "CREATE INDEX message_by_parent ON message (chat_id, parent_id)",
         "CREATE INDEX message_being_written ON message (writer) WHERE writer IS NOT NULL",
-        "CREATE VIRTUAL TABLE message_index USING fts5 (folded)",
+        # The folded text is split into words already, so every mark is a token character.
+        r"""CREATE VIRTUAL TABLE message_index USING fts5 (
+            folded, prefix = '1 2 3', columnsize = 0,
+            tokenize = "ascii tokenchars '!""#$%&''()*+,-./:;<=>?@[\]^_`{|}~'"
+        )""",
         """CREATE TRIGGER unindex_message AFTER DELETE ON message
         BEGIN DELETE FROM message_index WHERE rowid = old.id; END""",
     ),

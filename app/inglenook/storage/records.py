@@ -2,16 +2,27 @@
 
 import json
 import sqlite3
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
 from inglenook.core.events import Reason, Usage
-from inglenook.core.messages import Role
+from inglenook.core.messages import Message, Role
 from inglenook.core.phrases import Phrase
 from inglenook.core.setting_types import Values
 
+T = TypeVar("T")
+
 # "interrupted": the program that was writing the answer died.
 Ending = Reason | Literal["interrupted"]
+
+
+def _optional(kind: Callable[[Any], T], value: object) -> T | None:
+    return None if value is None else kind(value)
+
+
+def joined(parts: list[dict[str, Any]], kind: str) -> str:
+    return "".join(part["text"] for part in parts if part["type"] == kind)
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,9 @@ class Chat:
     updated: float
     leaf_id: int | None
     settings: Values
+    pinned: bool = False
+    folder: str = ""
+    trashed: bool = False
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "Chat":
@@ -32,6 +46,9 @@ class Chat:
             row["updated"],
             row["leaf_id"],
             json.loads(row["settings"]),
+            bool(row["pinned"]),
+            row["folder"],
+            bool(row["trashed"]),
         )
 
 
@@ -46,6 +63,8 @@ class Details:
     tokens: tuple[int, ...] = ()
     usage: Usage | None = None
     error: Phrase | None = None
+    context: int | None = None
+    thought_s: float | None = None
     # The oldest message that the model saw, if older ones were left out.
     first_seen_id: int | None = None
 
@@ -62,12 +81,19 @@ class Details:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Details":
         usage, error = data.get("usage"), data.get("error")
-        parsed: dict[str, Any] = {
-            "tokens": tuple(data.get("tokens", ())),
-            "usage": usage and Usage(**usage),
-            "error": error and Phrase.from_json(error),
-        }
-        return cls(**data | parsed)
+        return cls(
+            model=str(data.get("model", "")),
+            model_name=str(data.get("model_name", "")),
+            settings={**data.get("settings", {})},
+            seed=_optional(int, data.get("seed")),
+            tokens=tuple(data.get("tokens", ())),
+            usage=usage
+            and Usage(**{k: type(v)(usage.get(k, v)) for k, v in vars(Usage()).items()}),
+            error=error and Phrase.from_json(error),
+            context=_optional(int, data.get("context")),
+            thought_s=_optional(float, data.get("thought_s")),
+            first_seen_id=data.get("first_seen_id"),
+        )
 
 
 @dataclass(frozen=True)
@@ -78,17 +104,33 @@ class StoredMessage:
     role: Role
     text: str
     created: float
+    reasoning: str = ""
     ending: Ending | None = None
     details: Details = field(default_factory=Details)
     # The ids of this message and its siblings, oldest first.
     versions: tuple[int, ...] = ()
+    # Its id in the file that it was imported from.
+    origin: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Names the message within its chat, the same on every computer that imports it."""
+        return self.origin or f"{self.id}-{self.created:.3f}"
+
+    def spoken(self) -> Message:
+        return Message(self.role, self.text, self.reasoning.rstrip())
+
+    def ended(self) -> "StoredMessage":
+        """The message as it stands once nothing writes to it any more."""
+        return replace(self, ending="interrupted") if self.unfinished else self
 
     @property
     def unfinished(self) -> bool:
         return self.role == "assistant" and self.ending is None
 
     def parts(self) -> list[dict[str, str]]:
-        return [{"type": "text", "text": self.text}]
+        thought = [{"type": "reasoning", "text": self.reasoning}] if self.reasoning else []
+        return [*thought, {"type": "text", "text": self.text}]
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "StoredMessage":
@@ -98,9 +140,11 @@ class StoredMessage:
             row["chat_id"],
             row["parent_id"],
             row["role"],
-            "".join(part["text"] for part in parts if part["type"] == "text"),
+            joined(parts, "text"),
             row["created"],
+            joined(parts, "reasoning"),
             row["ending"],
             Details.from_json(json.loads(row["details"])),
             tuple(sorted(json.loads(row["versions"]))),
+            row["origin"],
         )

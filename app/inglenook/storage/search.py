@@ -1,38 +1,119 @@
 """Search that ignores case and accents, and finds Chinese words of any length."""
 
+import json
 import re
 import sqlite3
 import unicodedata
+from bisect import bisect_left
+from dataclasses import dataclass
 
-_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
-# Scripts without spaces between words: Thai, Lao, kana and the Han blocks.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]")
+from inglenook.storage.records import Chat, joined
+
+_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe0f]")
+# What is a word by itself: any mark or symbol, and each character of the scripts that have no
+# spaces between words (Thai, Lao, kana and the Han blocks).
+_SINGLES = re.compile(r"([^\w\s]|[_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af])")
 _MAX_TERMS = 32
+_MAX_QUERY = 1000
+_SNIPPET_BEFORE, _SNIPPET_AFTER = 14, 90
 
 
-def fold(text: str) -> str:
-    """The form that is indexed. Each character of an unspaced script becomes a word."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().replace("\0", " ")
-    return _UNSPACED.sub(r" \g<0> ", unicodedata.normalize("NFC", plain))
+@dataclass(frozen=True)
+class Hit:
+    """A match in a message, with the text around it, or in a title if `message_id` is None."""
+
+    chat: Chat
+    message_id: int | None = None
+    before: str = ""
+    match: str = ""
+    after: str = ""
 
 
-def index_message(connection: sqlite3.Connection, message_id: int, text: str) -> None:
-    connection.execute(
+def plain(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    return unicodedata.normalize("NFC", bare).replace("\0", " ").replace("’", "'")
+
+
+def _fold(text: str) -> str:
+    return " ".join(" ".join(_SINGLES.split(plain(text))).split())
+
+
+def index_message(db: sqlite3.Connection, message_id: int, text: str) -> None:
+    db.execute(
         "INSERT OR REPLACE INTO message_index (rowid, folded) VALUES (?, ?)",
-        (message_id, fold(text)),
+        (message_id, _fold(text)),
     )
 
 
-def matching_chats(query: str) -> tuple[str, list[str]]:
-    """An SQL condition on `chat`, with its parameters: a title or one message has every term."""
-    terms = [fold(word) for word in query.split()[:_MAX_TERMS]]
-    if not terms:
-        return "1", []
-    # The index finds candidates but drops punctuation, so instr has the last word.
-    phrases = [f'"{term.replace(chr(34), " ")}"*' for term in terms if re.search(r"[^\W_]", term)]
-    in_message = ["message_index MATCH ?"] * bool(phrases) + ["instr(folded, ?)"] * len(terms)
-    in_title = ["instr(folded_title, ?)"] * len(terms)
-    condition = f"""({" AND ".join(in_title)}) OR chat.id IN (
-        SELECT chat_id FROM message_index JOIN message ON message.id = message_index.rowid
-        WHERE {" AND ".join(in_message)})"""
-    return condition, [*terms, *([" ".join(phrases)] if phrases else []), *terms]
+def locate(text: str, query: str) -> tuple[int, int]:
+    """Where in `text` the query matches, or its first word that does; (0, 0) if nowhere."""
+    searched = plain(text)
+    for term in (plain(query).strip(), *_terms(query)):
+        if term and (at := searched.find(term)) >= 0:
+            start, end = at, at + len(term)
+            if len(searched) != len(text):  # Folding changed the length, as ß to ss does.
+                places = range(len(text) + 1)
+                start, end = (
+                    bisect_left(places, place, key=lambda n: len(plain(text[:n])))
+                    for place in (start, end)
+                )
+            return start, end
+    return 0, 0
+
+
+def find_chats(db: sqlite3.Connection, query: str) -> list[Chat]:
+    """Every chat whose title, or one of whose messages, has all the words."""
+    terms = _terms(query)
+    rows = db.execute(
+        f"""SELECT * FROM chat WHERE NOT trashed AND ({_in_title(terms)} OR id IN (
+            SELECT chat_id FROM message_index JOIN message ON message.id = message_index.rowid
+            WHERE message_index MATCH ?)) ORDER BY updated DESC""",
+        (*terms, _match(terms)),
+    )
+    return [Chat.from_row(row) for row in rows]
+
+
+def find_hits(db: sqlite3.Connection, query: str, limit: int) -> list[Hit]:
+    """Matching titles, then matching messages, the newest first, at most `limit` of each."""
+    if not (terms := _terms(query)):
+        return []
+    titles = db.execute(
+        f"SELECT * FROM chat WHERE {_in_title(terms)} AND NOT trashed"
+        " ORDER BY updated DESC LIMIT ?",
+        (*terms, limit),
+    )
+    hits = [Hit(Chat.from_row(row)) for row in titles]
+    rows = db.execute(
+        """SELECT chat.*, message.id AS message_id, parts FROM message_index
+        JOIN message ON message.id = message_index.rowid JOIN chat ON chat.id = chat_id
+        WHERE message_index MATCH ? AND NOT trashed ORDER BY message_index.rowid DESC LIMIT ?""",
+        (_match(terms), limit),
+    )
+    found = [_hit(row, query) for row in rows]
+    with_message = {hit.chat.id for hit in found}
+    return [hit for hit in hits if hit.chat.id not in with_message] + found
+
+
+def _hit(row: sqlite3.Row, query: str) -> Hit:
+    text = joined(json.loads(row["parts"]), "text")
+    start, end = locate(text, query)
+    first = max(0, start - _SNIPPET_BEFORE)
+    around = (
+        "…" * bool(first) + text[first:start],
+        text[start:end],
+        text[end : end + _SNIPPET_AFTER],
+    )
+    return Hit(Chat.from_row(row), row["message_id"], *(re.sub(r"\s+", " ", s) for s in around))
+
+
+def _terms(query: str) -> list[str]:
+    return plain(query[:_MAX_QUERY].encode(errors="ignore").decode()).split()[:_MAX_TERMS]
+
+
+def _in_title(terms: list[str]) -> str:
+    return " AND ".join(["instr(folded_title, ?)"] * len(terms)) or "1"
+
+
+def _match(terms: list[str]) -> str:
+    """Each term as a quoted phrase, so that nothing typed is read as FTS syntax."""
+    return " ".join('"' + _fold(term).replace('"', '""') + '"*' for term in terms) or '""'

@@ -10,9 +10,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(services: Services, options: argparse.Namespace) -> None:
-    services.history.recover()
-    chats = services.history.chats(options.search)
-    counts = services.history.message_counts()
+    services.history.messages.recover()
+    chats = services.history.chats.all(options.search)
+    counts = services.history.messages.counts()
     rows = [{"id": c.id, "title": c.title, "messages": counts.get(c.id, 0)} for c in chats]
     if options.json:
         write_json(rows)

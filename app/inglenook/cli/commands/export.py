@@ -2,24 +2,25 @@ import argparse
 from pathlib import Path
 
 from inglenook.chat.services import Services
-from inglenook.cli.console import write
-from inglenook.core.errors import explain_file_errors
-from inglenook.storage.markdown_export import chat_as_markdown
+from inglenook.cli.console import StatusLine, write
+from inglenook.storage.exporters.export import FORMATS, chats_to_export, write_export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("chat", nargs="?", metavar="ID", help="all chats, if left out")
-    parser.add_argument("--format", choices=["md"], required=True)
+    parser.add_argument("--format", choices=FORMATS, type=str.lower, required=True)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="instead of stdout")
 
 
 def run(services: Services, options: argparse.Namespace) -> None:
-    history = services.history
-    history.recover()
-    chats = [history.chat(options.chat)] if options.chat else history.chats()
-    text = "\n".join(chat_as_markdown(chat, history.branch(chat.leaf_id)) for chat in chats)
+    history, status = services.history, StatusLine()
+    chats = chats_to_export(
+        history, options.chat, status.show if options.output else lambda _: None
+    )
+    chunks = FORMATS[options.format](history, chats)
     if options.output:
-        with explain_file_errors(options.output):
-            options.output.write_text(text, encoding="utf-8")
+        write_export(options.output, chunks)
+        status.clear()
     else:
-        write(text)
+        for chunk in chunks:
+            write(chunk)

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Generator
 from dataclasses import asdict
 
+from inglenook.chat.answering import answer_turn, worth_sending
 from inglenook.chat.services import Services
-from inglenook.chat.turns import answer_turn, ask, worth_sending
+from inglenook.chat.turns import ask
 from inglenook.cli.console import StatusLine, long_work, tell, write, write_json
 from inglenook.cli.setting_flags import add_setting_flags, given_settings
 from inglenook.core.errors import CancelledError, MessageRefusedError, UserError
@@ -13,7 +14,7 @@ from inglenook.core.events import Event, Finish, Notice, Piece, Started
 from inglenook.core.messages import MAX_MESSAGE_CHARACTERS, Message, Request, check_question
 from inglenook.core.phrases import Phrase
 from inglenook.core.setting_types import Values
-from inglenook.core.settings import CHAT_SETTINGS, MODEL_SETTINGS, resolve
+from inglenook.core.settings import CHAT_SETTINGS, SETTINGS, resolve
 from inglenook.engines.child import drain
 
 _OMITTED = Phrase(
@@ -36,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(services: Services, options: argparse.Namespace) -> None:
     model = services.library.find(options.model)
-    load = services.load_for(model, given_settings(options, MODEL_SETTINGS))
-    flags = given_settings(options, CHAT_SETTINGS)
+    flags = given_settings(options, SETTINGS)
+    load = services.load_for(model, flags)
     if options.raw and flags.get("system"):
         raise UserError(Phrase("errors", "--raw has no place for --system. Put it in the text."))
     text = _read_prompt() if options.prompt is None else options.prompt
@@ -52,10 +53,8 @@ def run(services: Services, options: argparse.Namespace) -> None:
             return
         events: Generator[Event, None, object]
         if options.chat:
-            turn = ask(services.history, chat_id, text, flags)
-            events = answer_turn(
-                services.history, services.scheduler, turn, model, load, flags, cancel
-            )
+            turn = ask(services.history, chat_id, text, given_settings(options, CHAT_SETTINGS))
+            events = answer_turn(services, turn, model, flags, cancel)
             printer = _Printer(status, options.json, turn.chat.id, new_chat=not chat_id)
         else:
             request = _request(services, None, text, flags, options.raw)
@@ -84,11 +83,9 @@ def _request(
     past: list[Message] = []
     settings: Values = {}
     if chat_id:
-        chat = services.history.chat(chat_id)
+        chat = services.history.chats.get(chat_id)
         settings = chat.settings
-        past = [
-            Message(m.role, m.text) for m in worth_sending(services.history.branch(chat.leaf_id))
-        ]
+        past = [m.spoken() for m in worth_sending(services.history.messages.branch(chat.leaf_id))]
     return Request((*past, Message("user", text)), resolve(CHAT_SETTINGS, settings, flags), raw)
 
 
@@ -113,7 +110,9 @@ class _Printer:
             write_json({"type": "notice", "text": str(event.phrase)})
         elif isinstance(event, Piece) and event.text:
             if self._as_json:
-                write_json({"type": "text", "text": event.text})
+                write_json({"type": "reasoning" if event.reasoning else "text", "text": event.text})
+            elif event.reasoning:
+                tell(event.text, end="")  # Not the result, so not on stdout.
             else:
                 write(event.text)
                 self._line_open = not event.text.endswith("\n")

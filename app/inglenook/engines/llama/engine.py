@@ -1,33 +1,42 @@
 """The decode loop."""
 
 import secrets
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Event as Cancel
 
 from inglenook.core.errors import CancelledError
 from inglenook.core.events import Event, Notice, Progress, Started
-from inglenook.core.messages import Request
+from inglenook.core.messages import Message, Request
 from inglenook.core.phrases import Phrase
 from inglenook.core.setting_types import Values
 from inglenook.core.settings import MAX_SEED
 from inglenook.engines.cores import usable_cores
 from inglenook.engines.fitting import check_room, fit_prompt
-from inglenook.engines.interface import Prompt, Report
+from inglenook.engines.interface import ModelFacts, Prompt, Report
 from inglenook.engines.llama.context import BATCH, REPEATABLE_BATCH, Context
 from inglenook.engines.llama.model import Model
 from inglenook.engines.llama.prompting import Prompter
+from inglenook.engines.llama.resuming import AnswerOpener
 from inglenook.engines.llama.sampling import Sampler
 from inglenook.engines.llama.vocabulary import Vocabulary
 from inglenook.engines.tally import Tally
 from inglenook.engines.template import CHATML
 from inglenook.streaming.opening import trim_opening
+from inglenook.streaming.reasoning import split_reasoning
 from inglenook.streaming.stops import StopStrings
 from inglenook.streaming.streamer import stream_text
 
 _AUTOMATIC_CONTEXT = 8192
+
+
+def _parts_begun(request: Request) -> set[bool]:
+    begun = request.begun or Message("assistant", "")
+    parts = {False: begun.text or request.raw, True: begun.reasoning}
+    return {reasoning for reasoning, text in parts.items() if text}
 
 
 class LlamaEngine:
@@ -41,6 +50,8 @@ class LlamaEngine:
         self._vocabulary = vocabulary = Vocabulary(self._model)
         self._prompter = Prompter(vocabulary, self._model.chat_template or CHATML)
         self._count_tokens = lru_cache(maxsize=8192)(lambda text: len(vocabulary.encode(text)))
+        self._opener = AnswerOpener(vocabulary, self._prompter)
+        self.facts = ModelFacts(size, self._prompter.thinks_by_default())
         if size > trained:
             phrase = Phrase(
                 "notices",
@@ -58,11 +69,16 @@ class LlamaEngine:
 
     def prompt(self, request: Request) -> Prompt:
         size = self._context.size
-        if not request.raw:
-            return fit_prompt(request, size, self._prompter.chat, self._count_tokens)
-        prompt = self._prompter.raw(request.messages[-1].text)
-        check_room(prompt, size, request.settings["max_tokens"])
-        return prompt
+        if request.raw:
+            prompt = self._prompter.raw(request.messages[-1].text)
+            check_room(prompt, size, request.settings["max_tokens"])
+            return replace(prompt, primer="…")  # Any text: a raw answer has no reasoning part.
+        thinking = {"on": True, "off": False}.get(request.settings["thinking"])
+
+        def build(messages: Sequence[Message]) -> Prompt:
+            return self._opener.open_answer(self._prompter.chat(messages, thinking), request)
+
+        return fit_prompt(request, size, build, self._count_tokens)
 
     def generate(self, request: Request, cancel: Cancel) -> Generator[Event, None, None]:
         tally = Tally(gpu_layers=self._model.gpu_layers)
@@ -79,7 +95,7 @@ class LlamaEngine:
         seed = settings["seed"] if repeatable else secrets.randbelow(MAX_SEED + 1)
         tally.prompt_tokens = len(prompt.tokens)
         tally.cached_tokens = self._context.rewind_for(prompt.tokens, repeatable=repeatable)
-        yield Started(seed, prompt.omitted_messages)
+        yield Started(seed, prompt.omitted_messages, len(prompt.tokens), self._context.size)
         yield from self._prefill(prompt.tokens, REPEATABLE_BATCH if repeatable else BATCH, cancel)
 
         stops = StopStrings(settings["stop"])
@@ -87,7 +103,8 @@ class LlamaEngine:
             sampler.remember(prompt.tokens)
             tokens = self._decode(request, sampler, cancel, tally)
             pieces = stream_text(tokens, self._vocabulary.decode)
-            yield from stops.apply(pieces if request.raw else trim_opening(pieces))
+            pieces = split_reasoning(pieces, prompt.primer, self._vocabulary.reasoning_markers)
+            yield from stops.apply(trim_opening(pieces, _parts_begun(request)))
         if stops.found and not tally.error:
             tally.reason = "stop"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from inglenook.core.errors import UserError
 from inglenook.core.messages import Message
@@ -47,25 +47,39 @@ class Prompter:
                 enders.add(markers[closing[0]])
         return frozenset(enders)
 
+    def thinks_by_default(self) -> bool | None:
+        with suppress(UserError):  # The first message will report it.
+            return self._template.thinks_by_default()
+        return None
+
     def raw(self, text: str) -> Prompt:
         """Without a template the author writes the markers, so they count as markers."""
         return self._with_bos(text, self._vocabulary.encode(text, parse_control=True))
 
-    def chat(self, messages: Sequence[Message]) -> Prompt:
+    def chat(self, messages: Sequence[Message], thinking: bool | None = None) -> Prompt:
         messages = self._template.arrange(messages)
-        typed = {found for message in messages for found in self._marker.findall(message.text)}
+        texts = [text for message in messages for text in (message.text, message.reasoning)]
+        typed = {found for text in texts for found in self._marker.findall(text)}
         if not typed:
-            return self.raw(self._template.render(messages))
+            return self.raw(self._template.render(messages, thinking))
         # Typed markers cross the template disguised as characters that occur nowhere else.
-        taken = set(self._source).union(*(message.text for message in messages))
+        taken = set(self._source).union(*texts)
         unused = (chr(code) for code in _PRIVATE_USE if chr(code) not in taken)
         masks = dict(zip(sorted(typed), unused, strict=False))
+        disguise = partial(self._marker.sub, lambda hit: masks[hit[0]])
         masked = self._template.render(
-            [replace(m, text=self._marker.sub(lambda hit: masks[hit[0]], m.text)) for m in messages]
+            [Message(m.role, disguise(m.text), disguise(m.reasoning)) for m in messages], thinking
         )
         unmask = {ord(mask): spelling for spelling, mask in masks.items()}
         prompt = self._with_bos(masked, self._encode_masked(masked, unmask))
         return replace(prompt, text=masked.translate(unmask))
+
+    def encode_alternating(self, parts: Sequence[str]) -> list[int]:
+        """Encode markup, text, markup, text... where only the markup may hold markers."""
+        tokens: list[int] = []
+        for markup, text in zip(parts[::2], parts[1::2], strict=True):
+            tokens += self._vocabulary.encode(markup, parse_control=True) + self._encode_plain(text)
+        return tokens
 
     def _with_bos(self, text: str, tokens: list[int]) -> Prompt:
         vocabulary = self._vocabulary

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import llama_cpp
 
 from inglenook.engines.llama.model import Model
+from inglenook.streaming import reasoning
 
 _CONTROL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
 # Some files, and llama.cpp itself for gpt-oss, type role markers as user-defined tokens.
-_MARKER_SHAPE = re.compile(r"<[|｜].+[|｜]>")
+_MARKER_SHAPE = re.compile(r"<[|｜].+>|<.+[|｜]>")
 
 
 class Vocabulary:
@@ -24,13 +25,19 @@ class Vocabulary:
         self.wants_bos = llama_cpp.llama_vocab_get_add_bos(handle) and self.bos >= 0
         # The tokens that give a prompt its structure, by their spelling.
         self.markers: dict[str, int] = {}
+        self.special: set[str] = set()
         for token in range(self.size):
             kind = llama_cpp.llama_vocab_get_attr(handle, token)
             if kind & (_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED):
-                spelling = self.spelling(token)
+                self.special.add(spelling := self.spelling(token))
                 if spelling and (kind & _CONTROL or _MARKER_SHAPE.fullmatch(spelling)):
                     self.markers[spelling] = token
-        self._shown_bytes = dict.fromkeys(self.markers.values(), b"")
+        # These are spelt out for the reasoning stage, which then drops them.
+        self.reasoning_markers = reasoning.MARKERS & self.markers.keys()
+        self._shown_bytes = {
+            token: spelling.encode() if spelling in self.reasoning_markers else b""
+            for spelling, token in self.markers.items()
+        }
 
     def spelling(self, token: int) -> str:
         if token < 0:

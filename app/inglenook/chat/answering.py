@@ -1,0 +1,103 @@
+"""The pipeline: a turn's history goes to the engine, and the answer is saved as it comes."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from threading import Event as Cancel
+
+from inglenook.chat.recorder import Recorder
+from inglenook.chat.services import Services
+from inglenook.chat.turns import Turn
+from inglenook.core.errors import MessageRefusedError, UserError, as_user_error
+from inglenook.core.events import Event, Finish, Piece, Started
+from inglenook.core.messages import Message, Request
+from inglenook.core.setting_types import Values
+from inglenook.core.settings import CHAT_SETTINGS, resolve
+from inglenook.library.installed import LocalModel
+from inglenook.storage.history import History
+from inglenook.storage.records import StoredMessage
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`answer` is None if the question was withdrawn."""
+
+    answer: StoredMessage | None
+    finish: Finish
+    saved: bool = True
+
+
+def worth_sending(messages: Sequence[StoredMessage]) -> list[StoredMessage]:
+    """An answer that failed before its first word would only teach the model to say nothing."""
+    return [message for message in messages if message.text]
+
+
+def answer_turn(
+    services: Services, turn: Turn, model: LocalModel, overrides: Values, cancel: Cancel
+) -> Generator[Event, None, Outcome]:
+    """Always ends in a Finish, which comes once the answer is saved."""
+    details = replace(turn.answer.details, model=model.id, model_name=model.name)
+    recorder = Recorder(services.history, replace(turn.answer, details=details))
+    finish = Finish("cancelled")  # Stands if the caller walks away.
+    try:
+        finish = yield from _record(services, turn, model, overrides, recorder, cancel)
+    except Exception as error:
+        finish = Finish("error", error=as_user_error(error))
+    finally:
+        outcome = _conclude(services.history, turn, recorder.stop(), finish)
+    yield outcome.finish
+    return outcome
+
+
+def _record(
+    services: Services,
+    turn: Turn,
+    model: LocalModel,
+    overrides: Values,
+    recorder: Recorder,
+    cancel: Cancel,
+) -> Generator[Event, None, Finish]:
+    load = services.load_for(model, overrides)
+    settings = resolve(CHAT_SETTINGS, turn.chat.settings, overrides)
+    past = worth_sending(services.history.messages.branch(turn.question.id))
+    text, reasoning = turn.answer.text, turn.answer.reasoning
+    begun = Message("assistant", text, reasoning) if text or reasoning else None
+    messages = tuple(message.spoken() for message in past)
+    request = Request(messages, settings, begun=begun, answer_now=turn.answer_now)
+    with closing(services.scheduler.generate(load, request, cancel)) as events:
+        for event in events:
+            if isinstance(event, Finish):
+                finish = event
+                continue
+            if isinstance(event, Piece):
+                recorder.add(event)
+            elif isinstance(event, Started):
+                recorder.note(
+                    settings={**settings, **load.settings},
+                    seed=event.seed,
+                    context=event.context,
+                    first_seen_id=past[event.omitted_messages].id
+                    if event.omitted_messages
+                    else None,
+                )
+            yield event
+    return finish
+
+
+def _conclude(history: History, turn: Turn, answer: StoredMessage, finish: Finish) -> Outcome:
+    try:
+        if turn.is_new and isinstance(finish.error, MessageRefusedError):
+            history.messages.withdraw(turn.question, turn.leaf_before)
+            return Outcome(None, finish)
+        history.messages.save(_ended(answer, finish))
+    except UserError as error:
+        finish = replace(finish, reason="error", error=error)
+        return Outcome(_ended(answer, finish), finish, saved=False)
+    return Outcome(_ended(answer, finish), finish)
+
+
+def _ended(answer: StoredMessage, finish: Finish) -> StoredMessage:
+    error = finish.error.phrase if finish.error else None
+    usage = finish.usage if finish.usage.prompt_tokens else answer.details.usage
+    details = replace(answer.details, usage=usage, error=error)
+    return replace(answer, ending=finish.reason, details=details)

@@ -1,0 +1,72 @@
+"""Named sets of a system prompt and sampling settings."""
+
+from dataclasses import dataclass
+
+from inglenook.core.phrases import Phrase
+from inglenook.core.setting_types import Values
+from inglenook.storage.preferences import Preferences
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Only the built-in ones have translatable names."""
+
+    name: Phrase | str
+    settings: Values
+
+
+_SAME_LANGUAGE = "Reply in the language that the user writes in."
+
+BUILT_IN = (
+    Preset(
+        Phrase("presets", "Translate Chinese ⇄ English"),
+        {
+            "system": "You are a translator. If the message is in Chinese, translate it into "
+            "natural English; otherwise translate it into natural Simplified Chinese. Translate "
+            "questions and instructions too, and never answer them. Keep the formatting, and "
+            "reply with the translation alone.",
+            "temperature": 0.2,
+        },
+    ),
+    Preset(
+        Phrase("presets", "Polish my writing"),
+        {
+            "system": "You are a careful editor. Correct the grammar and spelling of each message "
+            "and make it clearer, keeping its meaning, tone and language. Reply with the "
+            "improved text alone.",
+            "temperature": 0.3,
+        },
+    ),
+    Preset(
+        Phrase("presets", "Help with code"),
+        {
+            "system": "You are an experienced programmer. Give correct, idiomatic code in fenced "
+            "blocks that name their language, then explain only what isn't obvious. Say so when "
+            f"you are unsure. {_SAME_LANGUAGE}",
+            "temperature": 0.2,
+        },
+    ),
+    Preset(
+        Phrase("presets", "Brainstorm ideas"),
+        {
+            "system": "You are an inventive partner. Offer a short list of distinct, specific "
+            f"ideas, some of them unexpected, and then recommend one. {_SAME_LANGUAGE}",
+            "temperature": 1.0,
+        },
+    ),
+)
+
+
+def own_presets(preferences: Preferences) -> list[Preset]:
+    saved = preferences.get("presets", dict[str, Values]())
+    return [Preset(name, saved[name]) for name in sorted(saved, key=str.casefold)]
+
+
+def save_preset(preferences: Preferences, name: str, settings: Values) -> None:
+    preferences.update("presets", dict[str, Values](), lambda old: old | {name: settings})
+
+
+def delete_preset(preferences: Preferences, name: str) -> None:
+    preferences.update(
+        "presets", dict[str, Values](), lambda old: {k: v for k, v in old.items() if k != name}
+    )

@@ -1,0 +1,39 @@
+"""The start of an answer, written into the prompt so that the model goes on from there."""
+
+from dataclasses import replace
+
+from inglenook.core.messages import Request
+from inglenook.engines.interface import Prompt
+from inglenook.engines.llama.prompting import Prompter
+from inglenook.engines.llama.vocabulary import Vocabulary
+from inglenook.streaming.reasoning import FORMAT_OF_TOKEN, THINK_TAGS
+
+
+class AnswerOpener:
+    def __init__(self, vocabulary: Vocabulary, prompter: Prompter) -> None:
+        self._prompter = prompter
+        self._format = next(
+            (form for token, form in FORMAT_OF_TOKEN.items() if token in vocabulary.special),
+            THINK_TAGS,
+        )
+
+    def open_answer(self, prompt: Prompt, request: Request) -> Prompt:
+        form = self._format
+        inside_thought = prompt.text.rstrip().endswith(form.opening)
+        primer = form.opening if inside_thought else ""
+        if not (begun := request.begun):
+            return replace(prompt, primer=primer)
+        # Markers and text alternate, so that a look-alike in the text stays text.
+        parts = [form.direct, begun.text]
+        if begun.reasoning or inside_thought:
+            parts = ["" if inside_thought else form.opening, begun.reasoning]
+            padding = "\n" if form is THINK_TAGS or form.opening[-1].isalpha() else ""
+            if not inside_thought:
+                parts[1] = padding + parts[1]
+            if begun.text or request.answer_now:
+                parts += [form.closing, ("\n\n" if form is THINK_TAGS else "") + begun.text]
+        tokens = self._prompter.encode_alternating(parts)
+        text = "".join(parts)
+        return replace(
+            prompt, text=prompt.text + text, tokens=prompt.tokens + tokens, primer=primer + text
+        )

@@ -1,0 +1,138 @@
+"""Markdown as a flat list of blocks, so that a growing text changes only the last few."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from markdown_it.token import Token
+
+_BARE_URL = re.compile(r"(https?://[!#-;=?-~]*[\w/=#])", re.ASCII)
+_STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
+
+
+class Run(NamedTuple):
+    """With `formula`, `text` is its source as it was typed."""
+
+    text: str
+    styles: frozenset[str] = frozenset()
+    link: str = ""
+    formula: str = ""
+
+
+class Block(NamedTuple):
+    """A code block is a `code_head` and a `code` for each line; a table, a `row` for each row."""
+
+    kind: Literal["text", "heading", "formula", "rule", "code_head", "code", "head_row", "row"]
+    runs: tuple[Run, ...] = ()
+    lists: int = 0
+    quotes: int = 0
+    # What starts a list item: its number, or one of "bullet", "todo" and "done".
+    marker: int | str | None = None
+    level: int = 0
+    language: str = ""
+    cells: tuple[tuple[Run, ...], ...] = ()
+    alignments: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "".join(run.text for run in self.runs)
+
+
+def flatten(
+    tokens: Sequence[Token], first_number: int | None = None
+) -> Iterator[tuple[int, Block]]:
+    """Each block with the line that it starts on. `first_number` renumbers an opening list."""
+    numbers: list[int | None] = []
+    quotes = 0
+    marker: int | str | None = None
+    for index, token in enumerate(tokens):
+        blocks: list[tuple[int, Block]] = []
+        if token.type.endswith("list_open"):
+            start = int(token.attrs.get("start", 1)) if token.tag == "ol" else None
+            if marker is not None:  # An item that opens with a list has no text of its own.
+                yield _line(token), Block("text", (), len(numbers), quotes, marker)
+            numbers.append(first_number if index == 0 and first_number is not None else start)
+        elif token.type.endswith("list_close"):
+            numbers.pop()
+        elif token.type == "list_item_open":
+            marker, item_line = _marker(token, numbers[-1]), _line(token)
+            numbers[-1] = None if numbers[-1] is None else numbers[-1] + 1
+        elif token.type == "list_item_close":
+            blocks = [] if marker is None else [(item_line, Block("text"))]
+        elif token.tag == "blockquote":
+            quotes += token.nesting
+        else:
+            blocks = list(_leaf(tokens, index))
+        for line, block in blocks:
+            if marker is not None and block.kind not in ("text", "heading"):
+                yield line, Block("text", (), len(numbers), quotes, marker)
+                marker = None
+            yield line, block._replace(lists=len(numbers), quotes=quotes, marker=marker)
+            marker = None
+
+
+def _line(token: Token) -> int:
+    return token.map[0] if token.map else 0
+
+
+def _marker(item: Token, number: int | None) -> int | str:
+    if "checked" in item.meta:
+        return "done" if item.meta["checked"] else "todo"
+    return "bullet" if number is None else number
+
+
+def _leaf(tokens: Sequence[Token], index: int) -> Iterator[tuple[int, Block]]:
+    token = tokens[index]
+    line = _line(token)
+    if token.type == "paragraph_open":
+        yield line, Block("text", _runs(tokens[index + 1]))
+    elif token.type == "heading_open":
+        yield line, Block("heading", _runs(tokens[index + 1]), level=int(token.tag[1]))
+    elif token.type == "hr":
+        yield line, Block("rule")
+    elif token.type == "math_block":
+        formula = token.content if token.meta["closed"] else ""
+        yield line, Block("formula", (Run(token.markup, frozenset({"display"}), formula=formula),))
+    elif token.type in ("fence", "code_block"):
+        language = "".join(token.info.split()[:1])[:40]
+        yield line, Block("code_head", language=language)
+        first = line + (token.type == "fence")
+        for number, text in enumerate(token.content.removesuffix("\n").split("\n"), first):
+            yield number, Block("code", (Run(text),), language=language)
+    elif token.type == "tr_open":
+        cells = []
+        while (opening := tokens[index + 1]).type != "tr_close":
+            alignment = str(opening.attrs.get("style", "")).removeprefix("text-align:")
+            cells.append((_runs(tokens[index + 2]), alignment))
+            index += 3
+        kind: Literal["head_row", "row"] = "head_row" if tokens[index].tag == "th" else "row"
+        contents, alignments = zip(*cells, strict=True)
+        yield line, Block(kind, cells=contents, alignments=alignments)
+
+
+def _runs(inline: Token) -> tuple[Run, ...]:
+    runs: list[Run] = []
+    styles: list[str] = []
+    link = ""
+    for token in inline.children or ():
+        style = frozenset(styles)
+        if token.tag in _STYLES:
+            styles = [*styles, _STYLES[token.tag]] if token.nesting > 0 else styles[:-1]
+        elif token.tag == "a":
+            link = str(token.attrs.get("href", ""))
+        elif token.type == "image":  # Never loaded: its description links to it.
+            source = str(token.attrs["src"])
+            runs.append(Run(token.content or source, style, link or source))
+        elif token.type == "code_inline":
+            runs.append(Run(token.content, style | {"code"}, link))
+        elif token.type == "math_inline":
+            display = {"display"} if token.meta["display"] else set()
+            runs.append(Run(token.markup, style | display, link, token.content))
+        elif token.tag == "br":
+            runs.append(Run("\n", style))
+        else:
+            parts = [token.content] if link else _BARE_URL.split(token.content)
+            runs += (
+                Run(part, style, part if n % 2 else link) for n, part in enumerate(parts) if part
+            )
+    return tuple(runs)

@@ -1,0 +1,56 @@
+"""Sorts the pieces of a program into the few kinds that a theme has colours for."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+# Some lexers take quadratic time on a long line.
+_MAX_LINE = 1000
+_KINDS = (
+    (token.Comment.Preproc, "keyword"),
+    (token.Comment, "comment"),
+    (token.Keyword, "keyword"),
+    (token.Operator.Word, "keyword"),
+    (token.String, "string"),
+    (token.Generic.Inserted, "string"),
+    (token.Generic.Deleted, "keyword"),
+    (token.Number, "number"),
+    (token.Name.Builtin, "number"),
+    (token.Name.Attribute, "number"),
+    (token.Name.Function, "name"),
+    (token.Name.Class, "name"),
+    (token.Name.Decorator, "name"),
+    (token.Name.Tag, "name"),
+)
+
+
+@lru_cache(maxsize=64)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language) if language else None
+    except ClassNotFound:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _kind(token_type: tuple[str, ...]) -> str:
+    return next((kind for parent, kind in _KINDS if token_type[: len(parent)] == parent), "")
+
+
+def coloured_lines(lines: list[str], language: str) -> Iterator[list[tuple[str, str]]]:
+    """For each line in turn, its pieces as (text, kind). Plain text has the kind ""."""
+    lexer = _lexer(language)
+    if not lexer or max(map(len, lines), default=0) > _MAX_LINE:
+        yield from ([(line, "")] for line in lines)
+        return
+    pieces: list[tuple[str, str]] = []
+    for _, token_type, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
+        *complete, rest = text.split("\n")
+        for part in complete:
+            yield [*pieces, (part, _kind(token_type))]
+            pieces = []
+        pieces.append((rest, _kind(token_type)))

@@ -1,0 +1,81 @@
+"""Parses a text that only grows, at a cost that doesn't depend on how much came before."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it.token import Token
+
+from inglenook.markup.blocks import Block, flatten
+from inglenook.markup.parser import new_parser
+
+_parser = cache(new_parser)
+# Half a closing fence, or half the rule under a table's head: both look wrong until complete.
+_HALF_MARKUP = re.compile(r"^[ >]*(?:`{1,2}|~{1,2}|\|[ :|-]*|[-=]{1,2})\Z", re.MULTILINE)
+
+
+class GrowingMarkdown:
+    """Blocks that nothing can change any more are settled, and their source is forgotten.
+
+    To go on inside a code block or a table, the lines that opened it are parsed again in front of
+    the unsettled rest.
+    """
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self._chunks: list[str] = []
+        self._references: dict[str, Any] = {}
+        self._restart()
+
+    def append(self, text: str, *, last: bool = False) -> int:
+        """Returns the index of the first block that changed."""
+        self._chunks.append(text)
+        self._rest = re.sub(r"\r\n|\r(?!\Z)", "\n", self._rest + text)
+        if last and self._references:  # A link's definition can follow its use.
+            self._restart()
+            self._rest = re.sub(r"\r\n?", "\n", "".join(self._chunks))
+        source = self._opening + (self._rest if last else _HALF_MARKUP.sub("", self._rest))
+        found: dict[str, Any] = {"references": dict(self._references) if last else {}}
+        tokens = _parser().parse(source, found)
+        self._references |= found["references"]
+        fresh = list(flatten(tokens, self._first_number))[bool(self._opening) :]
+        changed = self._settled
+        for old, (_, new) in zip(self.blocks[self._settled :], fresh, strict=False):
+            if old != new:
+                break
+            changed += 1
+        self.blocks[self._settled :] = [block for _, block in fresh]
+        if not last:
+            self._settle(tokens, fresh)
+        return changed
+
+    def _restart(self) -> None:
+        self._settled = 0
+        self._opening: str = ""
+        self._rest: str = ""
+        self._first_number: int | None = None
+
+    def _settle(self, tokens: Sequence[Token], fresh: Sequence[tuple[int, Block]]) -> None:
+        lines = (self._opening + self._rest).split("\n")
+        # A block is certain of its kind only once its first two lines are complete.
+        latest = len(lines) - 3
+        cut, opening, number, counter = 0, "", None, None
+        for index, token in enumerate(tokens):
+            if not token.map or (start := token.map[0]) > latest:
+                continue
+            if token.level == 0:
+                cut, opening, number, counter = start, "", None, None
+                if token.type == "ordered_list_open":
+                    counter = int(token.attrs.get("start", 1))
+                    if index == 0 and self._first_number is not None:
+                        counter = self._first_number
+                head = {"fence": 1, "table_open": 2}.get(token.type, 0)
+                if head and (inside := min(latest, token.map[1] - 2)) > start + head:
+                    cut, opening = inside, "\n".join(lines[start : start + head]) + "\n"
+            elif token.type == "list_item_open" and token.level == 1:
+                cut, number = start, counter
+                counter = None if counter is None else counter + 1
+        if cut > self._opening.count("\n"):
+            self._settled += sum(line < cut for line, _ in fresh)
+            self._opening, self._rest, self._first_number = opening, "\n".join(lines[cut:]), number

@@ -1,0 +1,111 @@
+"""The list of chats: titles, pins, folders, the trash, drafts and search."""
+
+import json
+import time
+import uuid
+from dataclasses import replace
+from typing import Any
+
+from inglenook.core.errors import UserError
+from inglenook.core.phrases import Phrase
+from inglenook.core.setting_types import Values
+from inglenook.storage.database import Database
+from inglenook.storage.records import Chat
+from inglenook.storage.search import Hit, find_chats, find_hits, plain
+
+
+class Chats:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._transaction = database.transaction
+
+    def create(self, title: str, settings: Values) -> Chat:
+        now = time.time()
+        chat = Chat(uuid.uuid4().hex[:16], title, now, now, None, settings)
+        self.put(chat)
+        return chat
+
+    def put(self, chat: Chat) -> None:
+        row = vars(chat) | {
+            "settings": json.dumps(chat.settings),
+            "folded_title": plain(chat.title),
+        }
+        with self._transaction(write=True) as db:
+            db.execute(
+                f"""INSERT INTO chat ({", ".join(row)}) VALUES (:{", :".join(row)})
+                ON CONFLICT DO UPDATE SET {", ".join(f"{name} = :{name}" for name in row)}""",
+                row,
+            )
+
+    def change(self, chat_id: str, **fields: Any) -> Chat:
+        with self._transaction(write=True):
+            chat = replace(self.get(chat_id), **fields)
+            self.put(chat)
+            return chat
+
+    def find(self, chat_id: str) -> Chat | None:
+        return next(iter(self._select("id = ?", chat_id)), None)
+
+    def get(self, chat_id: str) -> Chat:
+        if chat := self.find(chat_id):
+            return chat
+        raise UserError(
+            Phrase(
+                "errors",
+                "There is no chat {id}; it may have been deleted. Choose one from the list "
+                "(`inglenook chats`).",
+            ),
+            id=chat_id,
+        )
+
+    def all(self, query: str = "") -> list[Chat]:
+        """The chats that match and aren't in the trash, the latest first."""
+        with self._transaction() as db:
+            return find_chats(db, query)
+
+    def overview(self, limit: int) -> list[Chat]:
+        """Pinned chats, those in folders, and then the latest `limit` of the others."""
+        return [
+            *self._select("trashed = 0 AND pinned = 1 ORDER BY updated DESC"),
+            *self._select(
+                "trashed = 0 AND pinned = 0 AND folder > '' ORDER BY folder, updated DESC"
+            ),
+            *self._select(
+                "trashed = 0 AND pinned = 0 AND folder = '' ORDER BY updated DESC LIMIT ?", limit
+            ),
+        ]
+
+    def trash(self) -> list[Chat]:
+        return self._select("trashed = 1 ORDER BY updated DESC")
+
+    def search(self, query: str, limit: int = 50) -> list[Hit]:
+        with self._transaction() as db:
+            return find_hits(db, query, limit)
+
+    def rename_folder(self, old: str, new: str) -> None:
+        with self._transaction(write=True) as db:
+            db.execute("UPDATE chat SET folder = ? WHERE folder = ?", (new, old))
+
+    def purge(self, chat_ids: list[str]) -> None:
+        """Delete for good, leaving nothing of the text in the file."""
+        with self._transaction(write=True) as db:
+            db.executemany("DELETE FROM chat WHERE id = ?", [(chat_id,) for chat_id in chat_ids])
+        self._database.scrub()
+
+    def draft(self, chat_id: str | None) -> str:
+        with self._transaction() as db:
+            row = db.execute(
+                "SELECT text FROM draft WHERE chat_id = ?", (chat_id or "",)
+            ).fetchone()
+            return str(row["text"]) if row else ""
+
+    def set_draft(self, chat_id: str | None, text: str) -> None:
+        with self._transaction(write=True) as db:
+            db.execute("DELETE FROM draft WHERE chat_id = ?", (chat_id or "",))
+            if text:
+                db.execute("INSERT INTO draft VALUES (?, ?)", (chat_id or "", text))
+
+    def _select(self, condition: str, *parameters: object) -> list[Chat]:
+        with self._transaction() as db:
+            rows = db.execute(f"SELECT * FROM chat WHERE {condition}", parameters)
+            return [Chat.from_row(row) for row in rows]

@@ -1,0 +1,1 @@
+"""Writes chats to files that outlive the app."""

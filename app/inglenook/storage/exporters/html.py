@@ -1,0 +1,56 @@
+"""A chat's current branch as one web page that needs no other file, script or network."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from html import escape
+
+from inglenook.core.folders import bundled
+from inglenook.markup.formulas import draw_formula
+from inglenook.markup.html import HtmlWriter, plain_html
+from inglenook.storage.exporters.endings import ENDINGS
+from inglenook.storage.history import History
+from inglenook.storage.records import Chat
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def html_document(history: History, chats: Iterable[Chat]) -> Iterator[str]:
+    style = (bundled("resources") / "themes" / "export.css").read_text(encoding="utf-8")
+    writer = HtmlWriter(_formula_as_image)
+    yield (
+        '<!doctype html>\n<html><head><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>Inglenook</title>\n<style>\n{style}</style></head><body>\n"
+    )
+    for chat in chats:
+        yield "".join(chat_as_html(history, chat, writer))
+    yield "</body></html>\n"
+
+
+def chat_as_html(history: History, chat: Chat, writer: HtmlWriter) -> Iterator[str]:
+    yield f'<h1 class="title" dir="auto">{escape(chat.title)}</h1>\n'
+    if system := chat.settings.get("system"):
+        yield f'<p class="speaker">System</p>\n<div class="user">{plain_html(system)}</div>\n'
+    for message in history.messages.branch(chat.leaf_id):
+        speaker = message.details.model_name or message.role.title()
+        yield f'<p class="speaker">{escape(speaker)}</p>\n'
+        if message.role == "user":
+            yield f'<div class="user">{plain_html(message.text)}</div>\n'
+            continue
+        if message.reasoning:
+            thought = f'<div class="thought">{writer.html(message.reasoning)}</div>'
+            yield f"<details><summary>Reasoning</summary>{thought}</details>\n"
+        yield f"<div>{writer.html(message.text)}</div>\n"
+        if ending := ENDINGS.get(message.ended().ending):
+            yield f'<p class="note">{ending}</p>\n'
+
+
+def _formula_as_image(latex: str, display: bool) -> str | None:
+    if not (drawing := draw_formula(latex, display, 18, "#26211c")):
+        return None
+    data = b64encode(drawing.svg.encode()).decode()
+    return (
+        f'<img alt="{escape(latex)}" style="vertical-align:{drawing.ascent - drawing.height:.1f}px"'
+        f' src="data:image/svg+xml;base64,{data}">'
+    )

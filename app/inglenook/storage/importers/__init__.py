@@ -1,0 +1,1 @@
+"""Reads chats from our own exports and from other apps."""

@@ -1,0 +1,140 @@
+"""The tree of messages. A message has a parent with a lower id; a chat points at its leaf."""
+
+import json
+import time
+from dataclasses import replace
+
+from inglenook.core.messages import Role
+from inglenook.storage.chats import Chats
+from inglenook.storage.database import Database
+from inglenook.storage.records import Chat, StoredMessage
+from inglenook.storage.search import index_message
+from inglenook.storage.writers import is_running, this_writer
+
+_COLUMNS = """message.*, (
+    SELECT json_group_array(id) FROM message AS sibling
+    WHERE sibling.chat_id = message.chat_id AND sibling.parent_id IS message.parent_id
+) AS versions"""
+
+
+class Messages:
+    def __init__(self, database: Database, chats: Chats) -> None:
+        self._transaction = database.transaction
+        self._chats = chats
+
+    def add(self, chat_id: str, parent_id: int | None, role: Role, text: str) -> StoredMessage:
+        """Add a message and make it the chat's leaf. An answer without text is unfinished."""
+        message = StoredMessage(0, chat_id, parent_id, role, text, time.time())
+        with self._transaction(write=True):
+            self._chats.get(chat_id)
+            finished = role == "assistant" and text
+            message_id = self.insert(replace(message, ending="stop" if finished else None))
+            self._chats.change(chat_id, leaf_id=message_id, updated=message.created, trashed=False)
+            return self.branch(message_id, limit=1)[0]
+
+    def insert(self, message: StoredMessage) -> int:
+        """Store a message under a new id."""
+        with self._transaction(write=True) as db:
+            message_id = db.execute(
+                "INSERT INTO message (chat_id, parent_id, role, created, origin, parts, ending,"
+                " details, writer) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    *(message.chat_id, message.parent_id, message.role),
+                    *(message.created, message.origin, *_content(message)),
+                ),
+            ).lastrowid
+            assert message_id
+            if not message.unfinished:
+                index_message(db, message_id, message.text)
+            return message_id
+
+    def save(self, message: StoredMessage) -> None:
+        with self._transaction(write=True) as db:
+            still_there = db.execute(
+                "UPDATE message SET parts = ?, ending = ?, details = ?, writer = ? WHERE id = ?",
+                (*_content(message), message.id),
+            ).rowcount
+            if still_there and not message.unfinished:
+                index_message(db, message.id, message.text)
+
+    def withdraw(self, question: StoredMessage, leaf_id: int | None) -> None:
+        """Take back a refused question, and its chat too if nothing else is in it."""
+        with self._transaction(write=True) as db:
+            db.execute(
+                "DELETE FROM message WHERE chat_id = :chat AND :id IN (id, parent_id)",
+                {"chat": question.chat_id, "id": question.id},
+            )
+            db.execute("UPDATE chat SET leaf_id = ? WHERE id = ?", (leaf_id, question.chat_id))
+            db.execute("DELETE FROM chat WHERE id = ? AND leaf_id IS NULL", (question.chat_id,))
+
+    def branch(self, leaf_id: int | None, limit: int = -1) -> list[StoredMessage]:
+        """The messages that lead to `leaf_id`, oldest first; only the last `limit`, if given."""
+        with self._transaction() as db:
+            rows = db.execute(
+                f"""WITH RECURSIVE path (id) AS (
+                    SELECT ? UNION ALL SELECT parent_id FROM message JOIN path USING (id) LIMIT ?
+                ) SELECT {_COLUMNS} FROM path JOIN message USING (id) ORDER BY id""",
+                (leaf_id, limit),
+            )
+            return [StoredMessage.from_row(row) for row in rows]
+
+    def tree(self, chat_id: str) -> list[StoredMessage]:
+        """The messages of all branches, parents first."""
+        with self._transaction() as db:
+            rows = db.execute(
+                f"SELECT {_COLUMNS} FROM message WHERE chat_id = ? ORDER BY id", (chat_id,)
+            )
+            return [StoredMessage.from_row(row) for row in rows]
+
+    def counts(self) -> dict[str, int]:
+        with self._transaction() as db:
+            return dict(db.execute("SELECT chat_id, count(*) FROM message GROUP BY chat_id"))
+
+    def show_version(self, chat_id: str, message_id: int) -> None:
+        """Move the chat's leaf below this message, to the newest there, unless it is there."""
+        with self._transaction(write=True) as db:
+            db.execute(
+                """WITH RECURSIVE below (id) AS (
+                    SELECT :id UNION ALL SELECT message.id FROM below
+                    JOIN message ON chat_id = :chat AND parent_id = below.id
+                ) UPDATE chat SET leaf_id = (SELECT max(id) FROM below)
+                WHERE id = :chat AND leaf_id NOT IN below""",
+                {"chat": chat_id, "id": message_id},
+            )
+
+    def fork(self, message: StoredMessage, title: str) -> Chat:
+        """A new chat with copies of the messages up to this one."""
+        with self._transaction(write=True):
+            source = self._chats.get(message.chat_id)
+            chat = self._chats.create(title, source.settings)
+            copies: dict[int | None, int | None] = {None: None}
+            for old in self.branch(message.id):
+                details = replace(old.details, first_seen_id=copies.get(old.details.first_seen_id))
+                copies[old.id] = self.insert(
+                    replace(
+                        old.ended(),
+                        chat_id=chat.id,
+                        parent_id=copies[old.parent_id],
+                        details=details,
+                    )
+                )
+            return self._chats.change(chat.id, leaf_id=copies[message.id], folder=source.folder)
+
+    def recover(self) -> None:
+        """Mark the answers whose process died as interrupted."""
+        with self._transaction() as db:
+            rows = db.execute("SELECT id, writer FROM message WHERE writer IS NOT NULL").fetchall()
+        for message_id, writer in rows:
+            if not is_running(writer):
+                with self._transaction(write=True):
+                    for message in self.branch(message_id, limit=1):
+                        self.save(message.ended())
+
+
+def _content(message: StoredMessage) -> tuple[str | None, ...]:
+    return (
+        json.dumps(message.parts(), ensure_ascii=False),
+        message.ending,
+        json.dumps(message.details.to_json()),
+        this_writer() if message.unfinished else None,
+    )

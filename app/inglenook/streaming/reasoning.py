@@ -1,0 +1,108 @@
+"""Splits a model's reasoning from its answer, and drops the markers between them."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from inglenook.core.events import Piece
+from inglenook.streaming.holding import Beginnings
+
+
+@dataclass(frozen=True)
+class ThoughtFormat:
+    """What a model writes around its reasoning, and before an answer that has none."""
+
+    opening: str
+    closing: str
+    direct: str = ""
+
+
+THINK_TAGS = ThoughtFormat("<think>", "</think>")
+_BRACKETS = ThoughtFormat("[THINK]", "[/THINK]")
+_GEMMA = ThoughtFormat("<|channel>thought", "<channel|>")
+_FINAL = "<|channel|>final<|message|>"
+_HARMONY = ThoughtFormat(
+    "<|channel|>analysis<|message|>", f"<|end|><|start|>assistant{_FINAL}", direct=_FINAL
+)
+# Each format, by a token that only the vocabularies which use it have.
+FORMAT_OF_TOKEN = {"<|channel|>": _HARMONY, "<|channel>": _GEMMA, "[THINK]": _BRACKETS}
+
+
+@dataclass(frozen=True)
+class _State:
+    emits: Literal["answer", "reasoning", "nothing"]
+    exits: Mapping[str, str]
+
+
+_NEXT_MESSAGE = dict.fromkeys(("<|end|>", "<|start|>", "<|channel|>"), "harmony header")
+# A format counts only if the answer opens with it: `<think>` later on is just text.
+_STATES = {
+    "start": _State(
+        "answer",
+        {"<think>": "think", "[THINK]": "brackets", "<|channel>": "gemma header", **_NEXT_MESSAGE},
+    ),
+    "answer": _State("answer", {}),
+    "think": _State("reasoning", {"<think>": "think", "</think>": "answer"}),
+    "brackets": _State("reasoning", {"[/THINK]": "answer"}),
+    "gemma header": _State("nothing", {"thought": "gemma", "<channel|>": "answer"}),
+    "gemma": _State("reasoning", {"<channel|>": "answer"}),
+    "harmony header": _State("nothing", {"analysis": "analysis header", "<|message|>": "final"}),
+    "analysis header": _State("nothing", {"<|message|>": "analysis"}),
+    "analysis": _State("reasoning", _NEXT_MESSAGE),
+    "final": _State("answer", _NEXT_MESSAGE),
+}
+# The markers that a decoder must spell out for this stage, even if they are control tokens.
+MARKERS = frozenset(m for state in _STATES.values() for m in state.exits if not m.isalpha())
+
+
+def split_reasoning(
+    pieces: Iterable[Piece], primer: str = "", control: Collection[str] = ()
+) -> Iterator[Piece]:
+    """`primer` is the part of the answer that the prompt already holds, such as `<think>`.
+
+    The markers in `control` are control tokens, which are dropped even where they mean nothing.
+    """
+    splitter = _Splitter(control)
+    list(splitter.feed(primer, last=True))
+    tokens: tuple[int, ...] = ()
+    for piece in pieces:
+        tokens += piece.tokens
+        for text, reasoning in splitter.feed(piece.text):
+            yield Piece(text, tokens, reasoning)
+            tokens = ()
+    for text, reasoning in splitter.feed("", last=True):
+        yield Piece(text, tokens, reasoning)
+        tokens = ()
+    if tokens:
+        yield Piece("", tokens)
+
+
+class _Splitter:
+    def __init__(self, control: Collection[str]) -> None:
+        self._control = control
+        self._held = ""
+        self._enter("start")
+
+    def feed(self, text: str, *, last: bool = False) -> Iterator[tuple[str, bool]]:
+        self._held += text
+        while True:
+            marker = self._marker.search(self._held)
+            safe = len(self._held) if last else self._beginnings.safe_length(self._held)
+            end = marker.start() if marker else safe
+            ready, state = self._held[:end], _STATES[self._name]
+            if self._name == "start" and ready.strip():
+                self._enter("answer")
+                continue
+            if ready and state.emits != "nothing":
+                yield ready, state.emits == "reasoning"
+            self._held = self._held[marker.end() if marker else end :]
+            if not marker:
+                return
+            self._enter(state.exits.get(marker[0], self._name))
+
+    def _enter(self, name: str) -> None:
+        self._name = name
+        markers = [*_STATES[name].exits, *self._control]
+        self._marker = re.compile("|".join(map(re.escape, markers)) or "(?!)")
+        self._beginnings = Beginnings(markers)
