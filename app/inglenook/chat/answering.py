@@ -72,13 +72,13 @@ def _record(
             if isinstance(event, Piece):
                 recorder.add(event)
             elif isinstance(event, Started):
+                if event.omitted_messages:
+                    event = replace(event, first_seen_id=past[event.omitted_messages].id)
                 recorder.note(
                     settings={**settings, **load.settings},
                     seed=event.seed,
                     context=event.context,
-                    first_seen_id=past[event.omitted_messages].id
-                    if event.omitted_messages
-                    else None,
+                    first_seen_id=event.first_seen_id,
                 )
             yield event
     return finish

@@ -1,5 +1,6 @@
 """Named sets of a system prompt and sampling settings."""
 
+import json
 from dataclasses import dataclass
 
 from inglenook.core.phrases import Phrase
@@ -13,6 +14,10 @@ class Preset:
 
     name: Phrase | str
     settings: Values
+
+    def matches(self, settings: Values) -> bool:
+        # Through JSON, because a stored tuple comes back as a list.
+        return json.dumps(self.settings, sort_keys=True) == json.dumps(settings, sort_keys=True)
 
 
 _SAME_LANGUAGE = "Reply in the language that the user writes in."

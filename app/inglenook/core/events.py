@@ -30,6 +30,8 @@ class Started:
     omitted_messages: int
     prompt_tokens: int
     context: int
+    # Filled in for a saved chat: the oldest message that was kept, if any were left out.
+    first_seen_id: int | None = None
 
 
 @dataclass(frozen=True)

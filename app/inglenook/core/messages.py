@@ -10,6 +10,9 @@ from inglenook.core.setting_types import Values
 Role = Literal["system", "user", "assistant"]
 
 MAX_MESSAGE_CHARACTERS = 2_000_000
+TOO_MANY_CHARACTERS = Phrase(
+    "errors", "A message can have at most {limit:,} characters. Send a part of this one."
+).fill(limit=MAX_MESSAGE_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,7 @@ def check_question(text: str) -> None:
     if not text.strip():
         raise MessageRefusedError(Phrase("errors", "The message is empty. Write something first."))
     if len(text) > MAX_MESSAGE_CHARACTERS:
-        raise MessageRefusedError(
-            Phrase(
-                "errors",
-                "A message can have at most {limit:,} characters. Send a part of this one.",
-            ),
-            limit=MAX_MESSAGE_CHARACTERS,
-        )
+        raise MessageRefusedError(TOO_MANY_CHARACTERS)
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -42,7 +42,7 @@ class Job:
 @dataclass(frozen=True)
 class _Done:
     result: object = None
-    error: UserError | None = None
+    error: UserError | CancelledError | None = None
 
 
 class Child:
@@ -95,10 +95,15 @@ class Child:
 
 
 def run_in_child(
-    function: Callable[..., T], *arguments: object, cancel: Cancel
+    function: Callable[..., T], *arguments: object, cancel: Cancel, grace_s: float = 0
 ) -> Generator[Event, None, T]:
     with closing(Child()) as child:
-        return (yield from child.call(function, *arguments, cancel=cancel))
+        return (yield from child.call(function, *arguments, cancel=cancel, grace_s=grace_s))
+
+
+def plainly(_job: Job, function: Callable[..., T], *arguments: object) -> T:
+    """Lets a child call a function that knows nothing of jobs."""
+    return function(*arguments)
 
 
 def drain(events: Generator[Event, None, T], report: Report) -> T:
@@ -149,6 +154,8 @@ def _serve(pipe: Connection) -> None:
         (function, arguments), cancel = calls.get()
         try:
             done = _Done(function(Job(pipe.send, cancel, state), *arguments))
+        except CancelledError as error:
+            done = _Done(error=error)
         except Exception as error:
             done = _Done(error=as_user_error(error))
         pipe.send(done)

@@ -27,6 +27,10 @@ class LocalModel:
     repo: str = ""
     engine: str = "llama.cpp"
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} · {self.quant}" if self.quant else self.name
+
     def satisfies(self, reference: Reference) -> bool:
         if self.repo.lower() != reference.repo.lower():
             return False

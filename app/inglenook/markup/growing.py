@@ -22,6 +22,9 @@ class GrowingMarkdown:
     the unsettled rest.
     """
 
+    _opening: str
+    _rest: str
+
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self._chunks: list[str] = []
@@ -52,8 +55,7 @@ class GrowingMarkdown:
 
     def _restart(self) -> None:
         self._settled = 0
-        self._opening: str = ""
-        self._rest: str = ""
+        self._opening = self._rest = ""
         self._first_number: int | None = None
 
     def _settle(self, tokens: Sequence[Token], fresh: Sequence[tuple[int, Block]]) -> None:

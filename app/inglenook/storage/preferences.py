@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from inglenook.core.errors import explain_file_errors
+from inglenook.core.errors import UserError, explain_file_errors
 
 T = TypeVar("T")
 
@@ -20,7 +20,11 @@ class Preferences:
         self._path = path
 
     def get(self, key: str, default: T) -> T:
-        value = self._read().get(key)
+        """An unreadable file gives the default; the next change reports the cause."""
+        try:
+            value = self._read().get(key)
+        except UserError:
+            return default
         return value if isinstance(value, type(default)) else default
 
     def set(self, key: str, value: object) -> None:

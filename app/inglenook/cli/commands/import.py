@@ -5,7 +5,7 @@ from inglenook.chat.services import Services
 from inglenook.cli.console import StatusLine, tell, write
 from inglenook.core.errors import UserError
 from inglenook.core.phrases import Phrase
-from inglenook.storage.importers.importing import import_chats
+from inglenook.storage.importers.importing import ImportResult, import_chats
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(services: Services, options: argparse.Namespace) -> None:
     status = StatusLine()
     for path in options.files:
-        result = import_chats(services.history, path, status.show)
+        result = ImportResult()
+        import_chats(services.history, path, status.show, result)
         status.clear()
         for problem in result.problems:
             tell(str(problem))

@@ -40,9 +40,12 @@ class ImportResult:
         )
 
 
-def import_chats(history: History, path: Path, report: Callable[[Progress], None]) -> ImportResult:
-    """`report` may raise to stop; the chats imported so far stay."""
-    result, records = ImportResult(), Records(path)
+def import_chats(
+    history: History, path: Path, report: Callable[[Progress], None], result: ImportResult
+) -> None:
+    """Adds to `result`. `report` may raise to stop; the chats imported so far stay."""
+    records = Records(path)
+    number = 0
     batch: list[tuple[IncomingChat, list[tuple[Node, Details]]]] = []
     recognised = False
     due = time.monotonic() + _BATCH_S
@@ -70,11 +73,10 @@ def import_chats(history: History, path: Path, report: Callable[[Progress], None
                 report(Progress(Phrase("progress", "Importing"), records.fraction))
                 due = time.monotonic() + _BATCH_S
         commit()
-    if not recognised and (records.problems or result.damaged or not records.found_json):
+    if not recognised and (records.problems or number or not records.found_json):
         raise records.problems[0] if records.problems else _unknown_format(path)
-    result.broke_off = bool(records.problems)
+    result.broke_off |= bool(records.problems)
     result.problems += [problem.phrase for problem in records.problems]
-    return result
 
 
 def _reader(record: Any) -> Callable[[Json], IncomingChat]:

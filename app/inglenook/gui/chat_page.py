@@ -1,0 +1,144 @@
+"""The middle of the window while chatting: the transcript above the composer."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from inglenook.chat.answering import Outcome
+from inglenook.core.errors import UserError
+from inglenook.core.events import Event, Started
+from inglenook.core.messages import TOO_MANY_CHARACTERS
+from inglenook.gui.composer import Composer
+from inglenook.gui.state.answers import LiveAnswer
+from inglenook.gui.state.app_state import AppState
+from inglenook.gui.state.drafts import Drafts
+from inglenook.gui.theme import theme
+from inglenook.gui.translation import say
+from inglenook.gui.welcome import Welcome
+from inglenook.gui.widgets.banner import Banner, announce
+from inglenook.gui.widgets.basics import column, side_margin
+
+if TYPE_CHECKING:
+    from inglenook.gui.transcript.transcript import Transcript
+
+_METER_EVERY_TOKENS = 32
+
+
+class ChatPage(QWidget):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._transcript: Transcript | None = None
+        self._metered_tokens = 0
+        self.welcome = Welcome(state)
+        self.refusal = Banner()
+        self.composer = composer = Composer()
+        self.drafts = Drafts(state.history.chats, state.workers, state.chat, composer.field)
+        self._stack = QStackedLayout()
+        self._bottom = column(self.refusal, composer)
+        column(self._stack, self._bottom, on=self, gap=4).setStretch(0, 1)
+        self._stack.addWidget(self.welcome)
+        self.setFocusProxy(composer.field)
+
+        composer.field.submitted.connect(self._send)
+        composer.field.paste_refused.connect(self._refuse_paste)
+        composer.button.clicked.connect(self._send_or_stop)
+        composer.thinking.clicked.connect(self._set_thinking)
+        state.chat.switched.connect(self.refusal.hide)
+        state.chat.changed.connect(self._show_chat)
+        for signal in (state.talk.busy_changed, state.chat.settings_changed, state.models.changed):
+            signal.connect(self._show_controls)
+        state.talk.returned.connect(self._take_back)
+        state.answers.advanced.connect(self._on_advanced)
+        state.answers.ended.connect(self._on_ended)
+        theme().changed.connect(self._set_margins)
+
+    @property
+    def transcript(self) -> "Transcript":
+        """Built on first use: the Markdown libraries would slow the window's start."""
+        if not self._transcript:
+            from inglenook.gui.transcript.transcript import Transcript
+
+            self._transcript = Transcript(self._state)
+            self._stack.addWidget(self._transcript)
+            self._transcript.show_chat()
+        return self._transcript
+
+    def shut_down(self) -> None:
+        self.drafts.save()
+        self._state.close()
+        if self._transcript:
+            self._transcript.formulas.close()
+
+    def edit_last_question(self) -> None:
+        questions = [message for message in self._state.chat.messages if message.role == "user"]
+        if questions and not self._state.talk.busy:
+            self.transcript.go_to(questions[-1].id)
+            if not (view := self.transcript.views[questions[-1].id]).editing:
+                view.start_editing()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._set_margins()
+
+    def _set_margins(self) -> None:
+        margin = side_margin(self.width())
+        self._bottom.setContentsMargins(margin, 0, margin, 16)
+
+    def _send_or_stop(self) -> None:
+        if self._state.talk.busy:
+            self._state.talk.stop()
+        else:
+            self._send()
+
+    def _send(self) -> None:
+        text = self.composer.field.text()
+        if text.strip() and not self._state.talk.busy:
+            self.refusal.hide()
+            self.composer.field.clear()
+            self._state.talk.send(text)
+            self.drafts.save()  # After the question, so that the text is on disk at every moment.
+            self.transcript.go_to_end()
+
+    def _take_back(self, chat_id: str | None, text: str, error: UserError | None) -> None:
+        self.drafts.give_back(chat_id, text)
+        if error:
+            self.refusal.tell(say(error.phrase), problem=True)
+
+    def _refuse_paste(self) -> None:
+        self.refusal.tell(say(TOO_MANY_CHARACTERS), problem=True)
+
+    def _set_thinking(self, on: bool) -> None:
+        chat = self._state.chat
+        chat.change_settings({**chat.settings, "thinking": "on" if on else "off"})
+
+    def _show_chat(self) -> None:
+        self._stack.setCurrentWidget(self.transcript if self._state.chat.messages else self.welcome)
+        self._show_controls()
+
+    def _show_controls(self) -> None:
+        state, composer = self._state, self.composer
+        composer.set_busy(state.talk.busy)
+        facts = state.models.facts
+        default = facts.thinks_by_default if facts else None
+        composer.thinking.setVisible(default is not None)
+        choice = state.chat.settings.get("thinking", "auto")
+        composer.thinking.setChecked(bool(default) if choice == "auto" else choice == "on")
+        if (live := state.chat.live) and live.started:
+            composer.show_context(live.started.prompt_tokens + live.tokens, live.started.context)
+        elif last := next((m.details for m in state.chat.messages[::-1] if m.details.usage), None):
+            assert last.usage
+            used = last.usage.prompt_tokens + last.usage.output_tokens
+            composer.show_context(used, facts.context if facts else last.context or 0)
+        else:
+            composer.show_context(0, 0)
+
+    def _on_advanced(self, live: LiveAnswer, event: Event) -> None:
+        if isinstance(event, Started) or live.tokens - self._metered_tokens >= _METER_EVERY_TOKENS:
+            self._metered_tokens = live.tokens
+            self._show_controls()
+
+    def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
+        if outcome.answer:
+            text = self.tr("The answer in “{title}” has ended.").format(title=live.turn.chat.title)
+            announce(self, text)

@@ -1,0 +1,81 @@
+"""What happens when the window is closed while work is running."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon, QWidget
+
+from inglenook.gui.theme import logo
+from inglenook.gui.widgets.basics import add_action, label
+from inglenook.gui.widgets.dialogs import show_dialog
+
+
+def bring_to_front(window: QWidget) -> None:
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
+class Closing(QObject):
+    def __init__(self, window: QWidget, running: Callable[[], list[str]]) -> None:
+        super().__init__(window)
+        self._window = window
+        self._running = running
+        self._confirmed = False
+        self.tray: QSystemTrayIcon | None = None
+        self._watch = QTimer(self, interval=1000)
+        self._watch.timeout.connect(self._check)
+
+    def may_close(self) -> bool:
+        """If not, the user is asked what to do."""
+        if self._confirmed or not (work := self._running()):
+            return True
+        has_tray = QSystemTrayIcon.isSystemTrayAvailable()
+        carry_on = self.tr("Carry on in the tray") if has_tray else self.tr("Carry on minimised")
+        show_dialog(
+            self._window,
+            self.tr("Inglenook is still working"),
+            label("\n".join(f"•  {line}" for line in work), wrap=True),
+            [
+                (self.tr("Stop and quit"), self.quit),
+                (carry_on, self._retreat if has_tray else self._window.showMinimized),
+            ],
+        )
+        return False
+
+    def quit(self) -> None:
+        self._confirmed = True
+        self._window.close()
+
+    def _retreat(self) -> None:
+        if not self.tray:
+            menu = QMenu(self._window)
+            add_action(menu, self.tr("Open Inglenook"), self._come_back)
+            add_action(menu, self.tr("Quit"), self.quit)
+            self.tray = QSystemTrayIcon(logo(), self)
+            self.tray.setToolTip("Inglenook")
+            self.tray.setContextMenu(menu)
+            self.tray.activated.connect(self._on_activated)
+            self.tray.messageClicked.connect(self._come_back)
+        self.tray.show()
+        self._window.hide()
+        self._watch.start()
+
+    def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason != QSystemTrayIcon.ActivationReason.Context:
+            self._come_back()
+
+    def _come_back(self) -> None:
+        bring_to_front(self._window)
+        self._check()
+
+    def _check(self) -> None:
+        assert self.tray
+        if self._window.isVisible():
+            self.tray.hide()
+        elif self._running():
+            return
+        else:
+            self.tray.showMessage("Inglenook", self.tr("The work is done."))
+        self._watch.stop()

@@ -1,0 +1,159 @@
+"""Every command of the window, with its shortcut; the main menu; and the list of shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QAbstractSlider, QGridLayout, QMenu, QScrollArea, QWidget
+
+from inglenook import __version__
+from inglenook.gui.theme import theme
+from inglenook.gui.translation import LANGUAGES
+from inglenook.gui.widgets.basics import add_action, label, popup_menu, scrolling
+from inglenook.gui.widgets.dialogs import show_dialog
+
+if TYPE_CHECKING:
+    from inglenook.gui.window import MainWindow
+
+
+class Commands(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._state = state = window.state
+        self.actions: list[QAction] = []
+        add, page, sidebar = self._add, window.chat_page, window.sidebar
+        pages = QAbstractSlider.SliderAction
+        add(self.tr("New chat"), "Ctrl+N", window.new_chat)
+        add(self.tr("Search chats"), "Ctrl+F; Ctrl+K", window.start_search)
+        add(self.tr("Go to the message box"), "Ctrl+L", window.show_chat)
+        add(self.tr("Stop"), "Esc", self._stop)
+        add(self.tr("Answer again"), "Ctrl+R", self._answer_again)
+        add(self.tr("Edit the last question"), "Ctrl+Up", page.edit_last_question)
+        add(self.tr("Previous message"), "Alt+Up", lambda: page.transcript.step_focus(-1))
+        add(self.tr("Next message"), "Alt+Down", lambda: page.transcript.step_focus(1))
+        add(self.tr("Scroll up"), "Alt+PgUp", partial(self._scroll, pages.SliderPageStepSub))
+        add(self.tr("Scroll down"), "Alt+PgDown", partial(self._scroll, pages.SliderPageStepAdd))
+        add(self.tr("Previous chat"), "Ctrl+PgUp", lambda: sidebar.step(-1))
+        add(self.tr("Next chat"), "Ctrl+PgDown", lambda: sidebar.step(1))
+        add(self.tr("Show or hide the chat list"), "Ctrl+B", lambda: window.panels.toggle("chats"))
+        add(self.tr("Show or hide the settings"), "Ctrl+,", window.toggle_settings)
+        add(self.tr("Models"), "Ctrl+Shift+M", window.show_models)
+        self._files = [
+            add(self.tr("Open a model file…"), "Ctrl+O", window.ask_for_model_file),
+            add(self.tr("Import chats…"), "Ctrl+I", window.transfers.ask_to_import),
+            add(self.tr("Export this chat…"), "Ctrl+E", self._export_chat),
+            add(
+                self.tr("Export all chats…"),
+                "Ctrl+Shift+E",
+                lambda: window.transfers.ask_to_export(None),
+            ),
+        ]
+        self._sizes = [
+            add(self.tr("Larger text"), "Ctrl++; Ctrl+=", lambda: self._zoom(theme().zoom + 10)),
+            add(self.tr("Smaller text"), "Ctrl+-", lambda: self._zoom(theme().zoom - 10)),
+            add(self.tr("Normal text size"), "Ctrl+0", lambda: self._zoom(100)),
+        ]
+        add(self.tr("Menu"), "F10", self.show_menu)
+        self._last = [
+            add(self.tr("Keyboard shortcuts"), "F1; Ctrl+/", self._show_shortcuts),
+            add(self.tr("Quit"), "Ctrl+Q", window.close),
+        ]
+        self.language = state.services.preferences.get("language", "system")
+
+    def show_menu(self) -> None:
+        window = self._window
+        menu = popup_menu(window)
+        menu.addActions(self._files)
+        menu.addSeparator()
+        themes = {
+            "system": self.tr("Follow the system"),
+            "light": self.tr("Light"),
+            "dark": self.tr("Dark"),
+        }
+        _add_choices(menu.addMenu(self.tr("Theme")), themes, theme().choice, self._choose_theme)
+        languages = {"system": self.tr("Follow the system"), **LANGUAGES}
+        _add_choices(
+            menu.addMenu(self.tr("Language")), languages, self.language, self._choose_language
+        )
+        menu.addMenu(self.tr("Text size")).addActions(self._sizes)
+        menu.addSeparator()
+        menu.addAction(f"Inglenook {__version__}").setEnabled(False)
+        menu.addActions(self._last)
+        corner = window.mapToGlobal(window.rect().bottomLeft())
+        menu.popup(corner + QPoint(10, -menu.sizeHint().height() - 48))
+
+    def _add(self, text: str, keys: str, act: Callable[[], object]) -> QAction:
+        action = QAction(text, self)
+        action.setShortcuts(QKeySequence.listFromString(keys))
+        action.triggered.connect(lambda: act())
+        self._window.addAction(action)
+        self.actions.append(action)
+        return action
+
+    def _stop(self) -> None:
+        search = self._window.sidebar.search
+        if search.hasFocus():
+            search.clear()
+            self._window.show_chat()
+        else:
+            self._state.talk.stop()
+
+    def _scroll(self, step: QAbstractSlider.SliderAction) -> None:
+        self._window.chat_page.transcript.bar.triggerAction(step)
+
+    def _answer_again(self) -> None:
+        for last in self._state.chat.messages[-1:]:
+            if last.role == "assistant" and last.parent_id:
+                self._state.talk.regenerate(last)
+
+    def _export_chat(self) -> None:
+        if chat := self._state.chat.chat:
+            self._window.transfers.ask_to_export(chat)
+
+    def _zoom(self, percent: int) -> None:
+        theme().set_zoom(percent)
+        self._state.remember("zoom", theme().zoom)
+
+    def _choose_theme(self, choice: str) -> None:
+        theme().choose(choice)
+        self._state.remember("theme", choice)
+
+    def _choose_language(self, choice: str) -> None:
+        self.language = choice
+        self._state.remember("language", choice)
+        self._window.banner.tell(self.tr("The language changes the next time Inglenook starts."))
+
+    def _show_shortcuts(self) -> None:
+        native = QKeySequence.SequenceFormat.NativeText
+        lines = [
+            (self.tr("Send"), QKeySequence("Return")),
+            (self.tr("New line"), QKeySequence("Shift+Return")),
+            *((action.text().rstrip("…"), action.shortcut()) for action in self.actions),
+            (self.tr("Rename the chat in the list"), QKeySequence("F2")),
+            (self.tr("Delete the chat in the list"), QKeySequence("Del")),
+        ]
+        table = QWidget()
+        grid = QGridLayout(table)
+        grid.setContentsMargins(0, 0, 12, 0)
+        for number, (text, keys) in enumerate(lines):
+            grid.addWidget(label(text), number, 0)
+            grid.addWidget(
+                label(keys.toString(native), "muted"), number, 1, Qt.AlignmentFlag.AlignRight
+            )
+        area = scrolling(QScrollArea(), table)
+        area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        area.setAccessibleName(self.tr("Keyboard shortcuts"))
+        area.setMinimumHeight(min(table.sizeHint().height(), self._window.height() - 150))
+        show_dialog(self._window, self.tr("Keyboard shortcuts"), area, [])
+
+
+def _add_choices(
+    menu: QMenu, choices: dict[str, str], chosen: str, choose: Callable[[str], None]
+) -> None:
+    for key, text in choices.items():
+        action = add_action(menu, text, partial(choose, key))
+        action.setCheckable(True)
+        action.setChecked(key == chosen)

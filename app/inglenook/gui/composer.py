@@ -1,0 +1,92 @@
+"""Where the user writes, with the thinking switch, the context meter, and Send or Stop."""
+
+from PySide6.QtCore import QMimeData, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QFrame, QProgressBar
+
+from inglenook.core.messages import MAX_MESSAGE_CHARACTERS
+from inglenook.gui.theme import theme
+from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, label, row, tooltip
+from inglenook.gui.widgets.text_input import TextInput
+
+
+class _Field(TextInput):
+    paste_refused = Signal()
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file goes to the window."""
+        return source.hasText() and not any(url.isLocalFile() for url in source.urls())
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if len(source.text()) > MAX_MESSAGE_CHARACTERS:
+            self.paste_refused.emit()
+        else:
+            super().insertFromMimeData(source)
+
+
+class _Ring(QProgressBar):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        share = self.value() / max(1, self.maximum())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for colour, part in (("selected", 1), ("accent" if share > 0.75 else "muted", share)):
+                painter.setPen(QPen(theme().colour(colour), 2.2))
+                painter.drawArc(QRectF(2, 2, 12, 12), 90 * 16, -int(part * 360 * 16))
+
+
+class Composer(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("look", "composer")
+        self._busy = False
+        self.field = _Field(self.tr("Message"), (1, 10), submits=True)
+        self.field.setProperty("look", "bare")
+        self.field.setPlaceholderText(self.tr("Ask anything"))
+        self.thinking = Button(self.tr("Think"), look="chip", icon="bulb")
+        self.thinking.setCheckable(True)
+        self.thinking.setToolTip(
+            tooltip(self.tr("Reason before answering: slower, but better at hard questions."))
+        )
+        self.meter = _Ring()
+        self.meter.setObjectName("ring")
+        self.meter.setAccessibleName(self.tr("Context used"))
+        self.meter_text = label(look="small")
+        self.button = IconButton("send", self.tr("Send"), look="send")
+        tools = row(self.thinking, STRETCH, self.meter, self.meter_text, 6, self.button, gap=5)
+        column(self.field, tools, on=self, gap=2, margins=(12, 9, 9, 9))
+        self.thinking.hide()
+        self.show_context(0, 0)
+        self.setFocusProxy(self.field)
+        self.field.textChanged.connect(self._update_button)
+        theme().changed.connect(self._restyle)
+        self._restyle()
+        self._update_button()
+
+    def set_busy(self, busy: bool) -> None:
+        if busy != self._busy:
+            self._busy = busy
+            self.button.show_as(*(("stop", self.tr("Stop")) if busy else ("send", self.tr("Send"))))
+            self._update_button()
+
+    def show_context(self, used: int, size: int) -> None:
+        hint = self.tr(
+            "{used:,} of {size:,} tokens of context are in use. When it fills, the model stops "
+            "seeing the oldest messages."
+        ).format(used=used, size=size)
+        self.meter.setRange(0, max(size, 1))
+        self.meter.setValue(min(used, size))
+        self.meter.update()
+        self.meter_text.setText(f"{used:,} / {size:,}")
+        for widget in (self.meter, self.meter_text):
+            widget.setToolTip(tooltip(hint))
+            widget.setVisible(bool(used and size))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.field.setFocus(Qt.FocusReason.MouseFocusReason)
+
+    def _update_button(self) -> None:
+        self.button.setEnabled(self._busy or not self.field.document().isEmpty())
+
+    def _restyle(self) -> None:
+        self.field.setFont(theme().reading_font())
+        self.field.fit_height()

@@ -1,0 +1,192 @@
+"""A control for each kind of row in the settings table."""
+
+import math
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QWidget
+
+from inglenook.core.errors import SettingError
+from inglenook.core.setting_types import Choice, Number, Setting, TextList, Toggle
+from inglenook.gui.translation import say
+from inglenook.gui.widgets.basics import STRETCH, IconButton, column, label, row, tooltip
+from inglenook.gui.widgets.switch import Switch
+from inglenook.gui.widgets.text_input import TextInput
+
+_CONTROL_WIDTH = 98
+_SLIDER_TOP = 2  # Higher values can be typed, but are rarely of use.
+
+
+class Editor(QWidget):
+    edited = Signal(str, object)
+
+    def __init__(self, setting: Setting, control: QWidget, *, below: bool = False) -> None:
+        super().__init__()
+        self.setting = setting
+        self.control = control
+        self._showing = False
+        name = say(setting.label)
+        self._reset = IconButton(
+            "reset", self.tr("Reset {name}").format(name=name), self._restore_default, size=24
+        )
+        self._problem = label(look="danger", wrap=True)
+        title = label(name)
+        title.setBuddy(control)
+        title.setMinimumHeight(26)
+        top = row(title, STRETCH, self._reset, gap=2)
+        self.lines = column(top, self._problem, on=self, gap=2)
+        if below:
+            self.lines.insertWidget(1, control)
+        else:
+            top.addWidget(control)
+        self._problem.hide()
+        self.setToolTip(tooltip(say(setting.help)))
+        self.adopt(control)
+
+    def adopt(self, control: QWidget) -> None:
+        control.setAccessibleName(say(self.setting.label))
+        control.setAccessibleDescription(say(self.setting.help))
+        if not isinstance(control, Switch | TextInput):
+            control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            control.installEventFilter(self)
+
+    def show_value(self, value: Any) -> None:
+        self._showing = True
+        self._display(value)
+        self._showing = False
+        self._reset.setVisible(value != self.setting.default)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Scrolling the panel must not change the values that pass under the pointer."""
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        if event.type() == QEvent.Type.FocusIn and isinstance(watched, QDoubleSpinBox):
+            QTimer.singleShot(0, watched, watched.selectAll)
+        return False
+
+    def _display(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def _submit(self, raw: object) -> None:
+        if self._showing:
+            return
+        try:
+            value = self.setting.parse(raw)
+        except SettingError as error:
+            self._problem.setText(say(error.phrase))
+            self._problem.show()
+        else:
+            self._problem.hide()
+            self.edited.emit(self.setting.key, value)
+
+    def _restore_default(self) -> None:
+        if self._reset.hasFocus():
+            self.control.setFocus()
+        self._submit(self.setting.default)
+
+
+class _SpinBox(QDoubleSpinBox):
+    def stepBy(self, steps: int) -> None:
+        """Step to round numbers, also from "Automatic", which sits just below the range."""
+        place = round(self.value() / self.singleStep(), 6)
+        self.setValue(((math.floor if steps > 0 else math.ceil)(place) + steps) * self.singleStep())
+
+
+class NumberEditor(Editor):
+    def __init__(self, setting: Number) -> None:
+        self._box = box = _SpinBox(decimals=setting.decimals)
+        box.setKeyboardTracking(False)
+        super().__init__(setting, box)
+        self._automatic = setting.low - 1 if setting.automatic else None
+        box.setRange(setting.low - bool(setting.automatic), setting.high)
+        box.setSingleStep(setting.step)
+        box.setSpecialValueText(say(setting.automatic or ""))
+        box.setButtonSymbols(box.ButtonSymbols.NoButtons)
+        box.setCorrectionMode(box.CorrectionMode.CorrectToNearestValue)
+        box.setAlignment(Qt.AlignmentFlag.AlignRight)
+        box.setFixedWidth(_CONTROL_WIDTH)
+        box.valueChanged.connect(self._on_changed)
+        self._slider = None
+        if setting.slider:
+            self._slider = QSlider(Qt.Orientation.Horizontal)
+            self._slider.setRange(int(setting.low * 100), int(min(setting.high, _SLIDER_TOP) * 100))
+            self._slider.valueChanged.connect(self._on_slid)
+            self.adopt(self._slider)
+            self.lines.insertWidget(1, self._slider)
+
+    def _display(self, value: Any) -> None:
+        shown = self._box.minimum() if value is None else value
+        if shown != self._box.value():
+            self._box.setValue(shown)
+        if self._slider:
+            self._slider.setValue(round(shown * 100))
+
+    def _on_changed(self, value: float) -> None:
+        self._submit(None if value == self._automatic else value)
+
+    def _on_slid(self, hundredths: int) -> None:
+        self._submit(hundredths / 100)
+
+
+class ToggleEditor(Editor):
+    def __init__(self, setting: Toggle) -> None:
+        self._switch = Switch()
+        super().__init__(setting, self._switch)
+        self._switch.toggled.connect(self._submit)
+
+    def _display(self, value: Any) -> None:
+        self._switch.setChecked(value)
+
+
+class ChoiceEditor(Editor):
+    def __init__(self, setting: Choice) -> None:
+        self._box = QComboBox()
+        self._box.setMinimumWidth(_CONTROL_WIDTH)
+        super().__init__(setting, self._box)
+        self._options = list(setting.options)
+        self._box.addItems([say(text) for text in setting.options.values()])
+        self._box.currentIndexChanged.connect(self._on_chosen)
+
+    def _display(self, value: Any) -> None:
+        self._box.setCurrentIndex(self._options.index(value))
+
+    def _on_chosen(self, index: int) -> None:
+        self._submit(self._options[index])
+
+
+class TextEditor(Editor):
+    """A list has an item on each line, with `\\n` for a line break inside an item."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._is_list = isinstance(setting, TextList)
+        self._field = TextInput(say(setting.label), (2, 9))
+        super().__init__(setting, self._field, below=True)
+        self._field.setPlaceholderText(
+            self.tr("One on each line; \\n is a line break")
+            if self._is_list
+            else self.tr("How should the model behave?")
+        )
+        self._field.textChanged.connect(self._on_typed)
+
+    def _value(self) -> object:
+        text = self._field.text()
+        if not self._is_list:
+            return text
+        return tuple(line.replace("\\n", "\n") for line in text.split("\n") if line)
+
+    def _display(self, value: Any) -> None:
+        if value != self._value():
+            lines = [item.replace("\n", "\\n") for item in value] if self._is_list else [value]
+            self._field.set_text("\n".join(lines))
+
+    def _on_typed(self) -> None:
+        self._submit(self._value())
+
+
+def editor_for(setting: Setting) -> Editor:
+    if isinstance(setting, Number):
+        return NumberEditor(setting)
+    if isinstance(setting, Toggle):
+        return ToggleEditor(setting)
+    return ChoiceEditor(setting) if isinstance(setting, Choice) else TextEditor(setting)

@@ -1,0 +1,115 @@
+"""Draws one row of the History panel."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QFont, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from inglenook.gui.sidebar.rows import Row
+from inglenook.gui.theme import theme
+from inglenook.gui.widgets.text_input import CompositionGuard, line_input
+from inglenook.storage.search import Hit
+
+if TYPE_CHECKING:
+    from inglenook.gui.sidebar.chat_list import ChatList
+
+Index = QModelIndex | QPersistentModelIndex
+MORE_WIDTH = 30
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, view: "ChatList") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        hit = self._view.rows[index.row()].hit
+        return QSize(
+            10, self._view.fontMetrics().height() * (2 if hit and hit.message_id else 1) + 15
+        )
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        field = line_input(self.tr("Chat title"), parent=parent)
+        field.setMaxLength(200)
+        return field
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # The delegate sees the editor's keys before the editor's own guard does.
+        guard = watched.findChild(CompositionGuard)
+        return bool(guard and guard.eventFilter(watched, event)) or super().eventFilter(
+            watched, event
+        )
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, entry = self._view, self._view.rows[index.row()]
+        area = option.rect.adjusted(10, 0, -8, 0)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if not entry.chat and not entry.is_folder:
+            painter.setFont(_smaller(view.font(), bold=True))
+            _write(painter, area.adjusted(0, 10, 0, 0), entry.title, "muted")
+        else:
+            hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
+            self._paint_background(painter, option, entry, hovered)
+            end = QRect(option.rect.right() - 24, area.center().y() - 8, 18, 18)
+            if hovered:
+                theme().icon("more").paint(painter, end)
+                area.setRight(end.left() - 4)
+            elif entry.chat and entry.chat.id in view.answering:
+                painter.setBrush(theme().colour("accent"))
+                painter.drawEllipse(end.center(), 3, 3)
+                area.setRight(end.left())
+            self._paint_text(painter, area, entry, index.data())
+        painter.restore()
+
+    def _paint_background(
+        self, painter: QPainter, option: QStyleOptionViewItem, entry: Row, hovered: bool
+    ) -> None:
+        view = self._view
+        is_open = entry.chat and entry.chat.id == view.open_id and not entry.hit
+        focused = option.state & QStyle.StateFlag.State_HasFocus
+        painter.setPen(theme().colour("accent") if focused else Qt.PenStyle.NoPen)
+        if is_open or hovered:
+            painter.setBrush(theme().colour("selected" if is_open else "hover"))
+        painter.drawRoundedRect(option.rect.toRectF().adjusted(0.5, 1.5, -0.5, -0.5), 8, 8)
+        painter.setPen(Qt.PenStyle.NoPen)
+
+    def _paint_text(self, painter: QPainter, area: QRect, entry: Row, title: str) -> None:
+        if entry.is_folder:
+            icon = theme().icon("chevron-right" if entry.folded else "folder")
+            icon.paint(painter, QRect(area.left() - 1, area.center().y() - 8, 18, 18))
+        if entry.is_folder or entry.indented:
+            area.setLeft(area.left() + 23)
+        if entry.hit and entry.hit.message_id:
+            middle = area.height() // 2
+            _write(painter, area.adjusted(0, 6, 0, -middle), title, "text")
+            self._paint_snippet(painter, area.adjusted(0, middle, 0, -6), entry.hit)
+        else:
+            _write(painter, area, title, "text")
+
+    def _paint_snippet(self, painter: QPainter, area: QRect, hit: Hit) -> None:
+        painter.setFont(_smaller(self._view.font(), bold=False))
+        before = painter.fontMetrics().elidedText(
+            hit.before, Qt.TextElideMode.ElideLeft, area.width() // 2
+        )
+        for text, matches in ((before, False), (hit.match, True), (hit.after, False)):
+            painter.setFont(_smaller(self._view.font(), bold=matches))
+            area.setLeft(
+                area.left() + _write(painter, area, text, "accent" if matches else "muted")
+            )
+
+
+def _smaller(font: QFont, *, bold: bool) -> QFont:
+    font.setPointSizeF(font.pointSizeF() * 0.9)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
+
+
+def _write(painter: QPainter, area: QRect, text: str, colour: str) -> int:
+    """Returns the width that it took."""
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+    painter.setPen(theme().colour(colour))
+    painter.drawText(area, _LEFT, text)
+    return painter.fontMetrics().horizontalAdvance(text)

@@ -1,0 +1,165 @@
+"""The History panel: search, the list of chats, and the trash."""
+
+from dataclasses import replace
+from datetime import date
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from inglenook.gui.sidebar.chat_list import ChatList
+from inglenook.gui.sidebar.filing import Filing
+from inglenook.gui.sidebar.rows import Row, chat_rows
+from inglenook.gui.state.app_state import AppState
+from inglenook.gui.theme import theme
+from inglenook.gui.widgets.basics import Button, IconButton, column, popup_menu, row
+from inglenook.gui.widgets.text_input import line_input
+from inglenook.storage.records import Chat
+from inglenook.storage.search import Hit
+
+_PAGE = 60
+
+
+class Sidebar(QFrame):
+    # A chat, the id of a message to go to or None, and the query that found it.
+    chat_chosen = Signal(object, object, str)
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self.setObjectName("sidebar")
+        self._state = state
+        self._limit = _PAGE
+        self._chats: list[Chat] = []
+        self._asked = 0
+        self.folded: set[str] = set()
+        self.filing = Filing(state, self)
+        self.new_chat = Button(self.tr("New chat"), look="flat", icon="compose")
+        self.search = line_input(self.tr("Search chats"), self.tr("Search chats"))
+        self.search.setClearButtonEnabled(True)
+        self._lens = self.search.addAction(
+            theme().icon("search"), QLineEdit.ActionPosition.LeadingPosition
+        )
+        self._lens.setText(self.tr("Search chats"))
+        self.list = ChatList()
+        self.empty_trash = Button(self.tr("Empty the trash…"), self._empty_trash)
+        self.models = Button(self.tr("Models"), look="flat", icon="models")
+        self.trash = IconButton("trash", self.tr("Trash"), self._start_over)
+        self.trash.setCheckable(True)
+        self.menu = IconButton("more", self.tr("Menu"))
+        bottom = row(self.models, self.trash, self.menu, gap=2)
+        column(self.new_chat, self.search, self.list, self.empty_trash, bottom, on=self, margins=10)
+        self.empty_trash.hide()
+
+        self.search.textChanged.connect(self._start_over)
+        self.search.returnPressed.connect(self._choose_first)
+        self.search.installEventFilter(self)
+        self.list.chosen.connect(self._choose)
+        self.list.menu_wanted.connect(self._show_menu)
+        self.list.delete_wanted.connect(self._delete)
+        self.list.renamed.connect(self._rename)
+        self.list.verticalScrollBar().valueChanged.connect(self._on_scrolled)
+        state.chat.list_changed.connect(self.refresh)
+        state.chat.changed.connect(self._mark_rows)
+        self.refresh()
+
+    def refresh(self) -> None:
+        chats, query, limit = self._state.history.chats, self.search.text().strip(), self._limit
+        self._asked = asked = self._asked + 1
+        call = self._state.workers.call
+        if query:
+            # Fast typing queues searches, and only the last is worth running.
+            call(
+                lambda: chats.search(query, limit) if asked == self._asked else None,
+                self._show_hits,
+            )
+        elif self.trash.isChecked():
+            call(chats.trash, self._show_trash)
+        else:
+            call(lambda: chats.overview(limit), self._show_chats)
+
+    def step(self, direction: int) -> None:
+        """Open the chat before or after the open one."""
+        chats = [entry.chat for entry in self.list.rows if entry.chat]
+        here = next((n for n, chat in enumerate(chats) if chat.id == self._state.chat.id), -1)
+        if 0 <= here + direction < len(chats):
+            self.chat_chosen.emit(chats[here + direction], None, "")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if pressed and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Down:
+            return bool(self.list.focus_first())
+        return False
+
+    def _start_over(self) -> None:
+        self._limit = _PAGE
+        self.list.scrollToTop()
+        self.refresh()
+
+    def _show_chats(self, chats: list[Chat]) -> None:
+        self._chats = chats
+        self._show(list(chat_rows(chats, self.folded, date.today())), self.tr("No chats yet"))
+
+    def _show_hits(self, hits: list[Hit] | None) -> None:
+        if hits is not None:
+            self._show(
+                [Row(hit.chat.title, hit.chat, hit) for hit in hits], self.tr("Nothing found")
+            )
+
+    def _show_trash(self, chats: list[Chat]) -> None:
+        rows = [Row(self.tr("Trash")), *(Row(chat.title, chat) for chat in chats)] if chats else []
+        self._show(rows, self.tr("The trash is empty"))
+        self.empty_trash.setVisible(bool(chats))
+
+    def _show(self, rows: list[Row], if_none: str) -> None:
+        self.empty_trash.hide()
+        self.list.show_rows(rows or [Row(if_none)])
+        self._mark_rows()
+
+    def _mark_rows(self) -> None:
+        self.list.open_id = self._state.chat.id
+        self.list.answering = set(self._state.answers.live)
+        self.list.viewport().update()
+
+    def _on_scrolled(self, position: int) -> None:
+        near_end = position > self.list.verticalScrollBar().maximum() - 200
+        shown = len(self.list.rows)
+        if near_end and shown >= self._limit:
+            self._limit *= 2
+            self.refresh()
+
+    def _choose_first(self) -> None:
+        if first := self.list.focus_first():
+            self._choose(first)
+
+    def _choose(self, entry: Row) -> None:
+        if entry.chat:
+            message_id = entry.hit.message_id if entry.hit else None
+            self.chat_chosen.emit(entry.chat, message_id, self.search.text())
+        elif entry.is_folder:
+            self.folded ^= {entry.title}
+            self._show_chats(self._chats)
+
+    def _show_menu(self, entry: Row, point: QPoint) -> None:
+        if not entry.chat and not entry.is_folder:
+            return
+        menu = popup_menu(self)
+        if entry.chat:
+            folders = sorted({chat.folder for chat in self._chats} - {""})
+            self.filing.fill_chat_menu(
+                menu, entry.chat, folders, lambda: self.list.start_renaming(entry)
+            )
+        else:
+            self.filing.fill_folder_menu(menu, entry.title)
+        menu.popup(point)
+
+    def _delete(self, entry: Row) -> None:
+        if entry.chat:
+            self.filing.delete(entry.chat)
+
+    def _rename(self, entry: Row, title: str) -> None:
+        if entry.chat:
+            self.list.rows[self.list.rows.index(entry)] = replace(entry, title=title)
+            self.filing.change(entry.chat, title=title or entry.chat.title)
+
+    def _empty_trash(self) -> None:
+        self.filing.purge([entry.chat for entry in self.list.rows if entry.chat])

@@ -1,0 +1,32 @@
+"""The window's state objects, wired together."""
+
+from PySide6.QtCore import QObject
+
+from inglenook.chat.services import Services
+from inglenook.gui.state.answers import Answers
+from inglenook.gui.state.models import Models
+from inglenook.gui.state.open_chat import OpenChat
+from inglenook.gui.state.presets import Presets
+from inglenook.gui.state.talk import Talk
+from inglenook.gui.workers import Workers
+
+
+class AppState:
+    def __init__(self, services: Services, parent: QObject) -> None:
+        self.services = services
+        self.history = history = services.history
+        self.workers = workers = Workers(parent)
+        self.models = Models(services, workers)
+        self.answers = Answers(services, workers)
+        self.chat = OpenChat(history, workers, self.answers)
+        self.talk = Talk(history, workers, self.chat, self.answers, self.models)
+        workers.call(history.messages.recover)
+        self.presets = Presets(services.preferences, workers)
+
+    def remember(self, key: str, value: object) -> None:
+        self.workers.call(lambda: self.services.preferences.set(key, value))
+
+    def close(self) -> None:
+        self.chat.save_leftovers()
+        self.workers.close()
+        self.services.close()

@@ -1,0 +1,128 @@
+"""Colours, icons and the size of the text that is read."""
+
+import json
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from inglenook.core.folders import bundled
+
+_ROLE = QPalette.ColorRole
+_PALETTE = {
+    "page": (_ROLE.Window,),
+    "card": (_ROLE.Base, _ROLE.Button, _ROLE.ToolTipBase),
+    "sunken": (_ROLE.AlternateBase,),
+    "text": (
+        _ROLE.WindowText,
+        _ROLE.Text,
+        _ROLE.ButtonText,
+        _ROLE.ToolTipText,
+        _ROLE.HighlightedText,
+    ),
+    "muted": (_ROLE.PlaceholderText,),
+    "selection": (_ROLE.Highlight,),
+    "accent": (_ROLE.Link, _ROLE.Accent),
+}
+_SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
+_SMALLEST_POINT_SIZE = 10
+ZOOM_RANGE = (70, 200)
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, app: QApplication) -> None:
+        super().__init__(app)
+        self._app = app
+        self._name = ""
+        self.colours: dict[str, str] = {}
+        self.choice = "system"
+        self.zoom = 100
+        app.setStyle("Fusion")
+        font = app.font()
+        font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINT_SIZE))
+        app.setFont(font)
+        app.styleHints().colorSchemeChanged.connect(self._apply)
+
+    def choose(self, choice: str) -> None:
+        """ "light", "dark", or anything else to follow the system."""
+        self.choice = choice if choice in _SCHEMES else "system"
+        self._app.styleHints().setColorScheme(_SCHEMES.get(choice, Qt.ColorScheme.Unknown))
+        self._apply()
+
+    def set_zoom(self, percent: int) -> None:
+        self.zoom = min(max(percent, ZOOM_RANGE[0]), ZOOM_RANGE[1])
+        self.changed.emit()
+
+    def colour(self, name: str) -> QColor:
+        return QColor(self.colours[name])
+
+    def icon(self, name: str, colour: str = "muted") -> QIcon:
+        return _icon(name, self.colours[colour], self.colours["disabled"])
+
+    def reading_font(self) -> QFont:
+        font = self._app.font()
+        font.setPointSizeF(font.pointSizeF() * 1.1 * self.zoom / 100)
+        return font
+
+    def code_font(self) -> QFont:
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setFamilies(["Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono", font.family()])
+        font.setPointSizeF(self.reading_font().pointSizeF() * 0.9)
+        return font
+
+    def _apply(self) -> None:
+        dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        name = self.choice if self.choice in _SCHEMES else "dark" if dark else "light"
+        if name == self._name:
+            return
+        self._name = name
+        resources = bundled("resources")
+        self.colours = json.loads((resources / "themes" / f"{name}.json").read_bytes())
+        palette = QPalette(self.colour("card"), self.colour("page"))
+        for colour, roles in _PALETTE.items():
+            for role in roles:
+                palette.setColor(role, self.colour(colour))
+        for role in _PALETTE["text"]:
+            palette.setColor(QPalette.ColorGroup.Disabled, role, self.colour("disabled"))
+        self._app.setPalette(palette)
+        size = self._app.font().pointSizeF()
+        sheet = Template((resources / "themes" / "widgets.qss").read_text(encoding="utf-8"))
+        self._app.setStyleSheet(
+            sheet.substitute(
+                self.colours,
+                icons=(resources / "icons").as_posix(),
+                small=f"{size * 0.9:.1f}",
+                large=f"{size * 1.12:.1f}",
+                title=f"{size * 1.9:.1f}",
+            )
+        )
+        self.changed.emit()
+
+
+@cache
+def theme() -> Theme:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    return Theme(app)
+
+
+def logo() -> QIcon:
+    return _icon("inglenook", "", "", 192)
+
+
+@cache
+def _icon(name: str, colour: str, disabled: str, size: int = 72) -> QIcon:
+    source = (bundled("resources") / "icons" / f"{name}.svg").read_bytes()
+    icon = QIcon()
+    for mode, tint in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, disabled)):
+        pixmap = QPixmap(size, size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            QSvgRenderer(source.replace(b"currentColor", tint.encode())).render(painter)
+        icon.addPixmap(pixmap, mode)
+    return icon

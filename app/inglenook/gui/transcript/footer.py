@@ -1,0 +1,135 @@
+"""The line under a message: its versions, what can be done with it, and how it was made."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from inglenook.gui.state.app_state import AppState
+from inglenook.gui.translation import say
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    IconButton,
+    add_action,
+    label,
+    popup_menu,
+    row,
+    tooltip,
+)
+from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.markup.html import HtmlWriter
+from inglenook.storage.exporters.endings import ENDINGS
+from inglenook.storage.records import StoredMessage
+
+
+class Footer(QWidget):
+    def __init__(self, state: AppState, message: StoredMessage, edit: Callable[[], None]) -> None:
+        super().__init__()
+        self._state = state
+        self._message = message
+        self.setFixedHeight(30)
+        self.earlier = IconButton(
+            "chevron-left", self.tr("Previous version"), lambda: self._step(-1), size=24
+        )
+        self.later = IconButton(
+            "chevron-right", self.tr("Next version"), lambda: self._step(1), size=24
+        )
+        self.version = label(look="small")
+        self.copy = CopyButton(self.tr("Copy"), self._copy)
+        self.edit = IconButton("edit", self.tr("Edit"), edit, size=28)
+        self.again = IconButton(
+            "again", self.tr("Answer again"), lambda: state.talk.regenerate(self._message), size=28
+        )
+        self.more = IconButton("more", self.tr("More"), self._show_menu, size=28)
+        self.resume = Button(self.tr("Continue"), lambda: state.talk.resume(self._message), "chip")
+        self.facts = label(look="small")
+        self.facts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._tools = (self.copy, self.edit, self.again, self.more)
+        versions = (self.earlier, self.version, self.later)
+        if message.role == "user":
+            row(STRETCH, self.facts, self.resume, *self._tools, *versions, on=self, gap=1)
+        else:
+            line = row(*versions, *self._tools, 6, self.resume, 6, self.facts, on=self, gap=1)
+            line.setStretchFactor(self.facts, 1)
+
+    def show_message(self, message: StoredMessage, *, last: bool, live: bool, busy: bool) -> None:
+        self._message = message
+        versions = message.versions
+        place = versions.index(message.id) + 1 if versions else 1
+        self.version.setText(f"{place}/{len(versions)}")
+        self.earlier.setEnabled(place > 1 and not busy)
+        self.later.setEnabled(place < len(versions) and not busy)
+        for widget in (self.earlier, self.version, self.later):
+            widget.setVisible(len(versions) > 1)
+        for tool in self._tools:
+            tool.setVisible(not live and (tool is not self.again or self._has_question))
+        self.edit.setEnabled(not busy)
+        self.again.setEnabled(not busy)
+        cut = message.ending in ENDINGS and bool(message.text or message.reasoning)
+        self.resume.setVisible(cut and last and not busy and self._has_question)
+        self.facts.setText("" if live or message.role == "user" else self._facts())
+        self.facts.setToolTip(tooltip(self._more_facts()) if message.details.usage else "")
+
+    def reveal(self, revealed: bool) -> None:
+        for tool in self._tools:
+            tool.revealed = revealed
+        self.update()
+
+    @property
+    def _has_question(self) -> bool:
+        return self._message.role == "assistant" and self._message.parent_id is not None
+
+    def _facts(self) -> str:
+        message, usage = self._message, self._message.details.usage
+        facts = [say(ENDINGS[message.ending])] if message.ending in ENDINGS else []
+        if message.unfinished:
+            facts.append(self.tr("Still being written"))
+        if usage and usage.tokens_per_s:
+            facts.append(self.tr("{rate:.1f} tokens/s").format(rate=usage.tokens_per_s))
+        if usage and usage.output_tokens:
+            facts.append(self.tr("{s:.2f} s to first token").format(s=usage.ttft_s))
+        return "  ·  ".join(filter(None, (*facts, message.details.model_name)))
+
+    def _more_facts(self) -> str:
+        details = self._message.details
+        assert details.usage
+        return (
+            details.model_name
+            + "\n"
+            + self.tr(
+                "Read {prompt_tokens:,} tokens ({cached_tokens:,} from the cache) and wrote "
+                "{output_tokens:,}. Seed: {seed}"
+            ).format(**vars(details.usage), seed=details.seed)
+        )
+
+    def _step(self, direction: int) -> None:
+        message = self._message
+        self._state.talk.show_version(
+            message, message.versions[message.versions.index(message.id) + direction]
+        )
+
+    def _copy(self) -> None:
+        data = QMimeData()
+        data.setText(self._message.text)
+        if self._message.role == "assistant":
+            data.setHtml(f'<meta charset="utf-8">{HtmlWriter().html(self._message.text)}')
+        QGuiApplication.clipboard().setMimeData(data)
+
+    def _show_menu(self) -> None:
+        message, talk = self._message, self._state.talk
+        menu = popup_menu(self.window())
+        add_action(
+            menu,
+            self.tr("Copy as Markdown"),
+            lambda: QGuiApplication.clipboard().setText(message.text),
+        )
+        add_action(menu, self.tr("Fork into a new chat"), lambda: talk.fork(message))
+        if self._has_question:
+            others = menu.addMenu(self.tr("Answer again with"))
+            others.setEnabled(not talk.busy and bool(self._state.models.all))
+            for model in self._state.models.all:
+                add_action(others, model.label, partial(talk.regenerate, message, model))
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))

@@ -1,0 +1,162 @@
+"""How blocks and runs of Markdown look, as Qt text formats."""
+
+import unicodedata
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextFormat,
+    QTextListFormat,
+    QTextTableCellFormat,
+    QTextTableFormat,
+)
+
+from inglenook.gui.theme import theme
+from inglenook.gui.widgets.basics import tooltip
+from inglenook.markup.blocks import Block, Run
+
+QUOTE_INDENT = 16
+CODE_PADDING = 14
+CODE_HEAD_HEIGHT = 36
+_HEADING_SIZES = {1: 1.45, 2: 1.25, 3: 1.1}
+_BULLETS = (
+    QTextListFormat.Style.ListDisc,
+    QTextListFormat.Style.ListCircle,
+    QTextListFormat.Style.ListSquare,
+)
+_BOXES: dict[object, QTextBlockFormat.MarkerType] = {
+    "todo": QTextBlockFormat.MarkerType.Unchecked,
+    "done": QTextBlockFormat.MarkerType.Checked,
+}
+_ALIGNMENTS = {"center": Qt.AlignmentFlag.AlignHCenter, "right": Qt.AlignmentFlag.AlignRight}
+_FIXED = QTextBlockFormat.LineHeightTypes.FixedHeight.value
+_AT_LEAST = QTextBlockFormat.LineHeightTypes.MinimumHeight.value
+
+
+def is_right_to_left(text: str) -> bool:
+    kinds = (unicodedata.bidirectional(character) for character in text[:200])
+    return next((kind != "L" for kind in kinds if kind in ("L", "R", "AL")), False)
+
+
+class Formats:
+    def __init__(self, *, muted: bool) -> None:
+        self.font = theme().reading_font()
+        self.colour = "muted" if muted else "text"
+        self.em = QFontMetricsF(self.font).height()
+        self._code_font = theme().code_font()
+        self._runs: dict[object, QTextCharFormat] = {}
+
+    def gap_above(self, block: Block, before: Block | None) -> float:
+        if before is None or block.kind == "code":
+            return 0
+        gap = 0.95 if block.kind == "heading" else 0.6
+        if block.marker is not None and before.lists:
+            gap = 0.2
+        return round(gap * self.em) + (CODE_PADDING if before.kind == "code" else 0)
+
+    def block(self, block: Block, before: Block | None) -> QTextBlockFormat:
+        form = self.paragraph("" if block.kind == "code" else block.text)
+        form.setTopMargin(self.gap_above(block, before))
+        # A list item is indented by its list.
+        form.setIndent(0 if block.marker is not None else block.lists)
+        form.setMarker(_BOXES.get(block.marker, QTextBlockFormat.MarkerType.NoMarker))
+        start, end = block.quotes * QUOTE_INDENT, 0
+        if block.kind in ("code", "code_head"):
+            start, end = start + CODE_PADDING, CODE_PADDING
+            height = CODE_HEAD_HEIGHT if block.kind == "code_head" else round(self.em * 1.05)
+            form.setLineHeight(height, _FIXED)
+        elif block.kind == "formula":
+            form.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        elif block.kind == "heading":
+            form.setHeadingLevel(block.level)
+        if form.layoutDirection() == Qt.LayoutDirection.RightToLeft:
+            start, end = end, start
+        form.setLeftMargin(start)
+        form.setRightMargin(end)
+        return form
+
+    def paragraph(self, text: str, alignment: str = "") -> QTextBlockFormat:
+        form = QTextBlockFormat()
+        form.setLineHeight(round(self.em * 1.16), _AT_LEAST)
+        backwards = is_right_to_left(text)
+        form.setLayoutDirection(
+            Qt.LayoutDirection.RightToLeft if backwards else Qt.LayoutDirection.LeftToRight
+        )
+        if alignment in _ALIGNMENTS:
+            form.setAlignment(_ALIGNMENTS[alignment])
+        return form
+
+    def list_item(self, block: Block) -> QTextListFormat:
+        form = QTextListFormat()
+        form.setIndent(block.lists)
+        if isinstance(block.marker, int):
+            form.setStyle(QTextListFormat.Style.ListDecimal)
+            form.setStart(block.marker)
+        else:
+            form.setStyle(_BULLETS[(block.lists - 1) % len(_BULLETS)])
+        return form
+
+    def run(self, run: Run, block: Block) -> QTextCharFormat:
+        key = (run.styles, run.link, block.kind, block.level, bool(block.quotes))
+        if key not in self._runs:
+            self._runs[key] = self._new_run(run, block)
+        return self._runs[key]
+
+    def table(self, block: Block, before: Block | None) -> QTextTableFormat:
+        form = QTextTableFormat()
+        form.setBorder(0)
+        form.setBorderCollapse(True)
+        form.setCellSpacing(0)
+        form.setHeaderRowCount(1)
+        form.setTopMargin(self.gap_above(block, before))
+        form.setLeftMargin(block.quotes * QUOTE_INDENT + block.lists * self.indent)
+        return form
+
+    def cell(self, block: Block) -> QTextTableCellFormat:
+        form = QTextTableCellFormat()
+        form.setPadding(5)
+        form.setLeftPadding(12)
+        form.setRightPadding(12)
+        form.setBorder(1)
+        form.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
+        form.setBorderBrush(theme().colour("line"))
+        if block.kind == "head_row":
+            form.setBackground(_tint())
+        return form
+
+    @property
+    def indent(self) -> int:
+        return round(self.em * 1.45)
+
+    def _new_run(self, run: Run, block: Block) -> QTextCharFormat:
+        form = QTextCharFormat()
+        if "code" in run.styles or block.kind == "code":
+            form.setFont(
+                self._code_font, form.FontPropertiesInheritanceBehavior.FontPropertiesSpecifiedOnly
+            )
+        if "code" in run.styles:
+            form.setBackground(_tint())
+        if block.kind == "heading":
+            form.setFontPointSize(self.font.pointSizeF() * _HEADING_SIZES.get(block.level, 1))
+        if "bold" in run.styles or block.kind in ("heading", "head_row"):
+            form.setFontWeight(QFont.Weight.Bold)
+        form.setFontItalic("italic" in run.styles)
+        form.setFontStrikeOut("struck" in run.styles)
+        if run.link:
+            form.setAnchor(True)
+            form.setAnchorHref(run.link)
+            form.setProperty(QTextFormat.Property.TextToolTip, tooltip(run.link))
+            form.setFontUnderline(True)
+            form.setForeground(theme().colour("accent"))
+        elif self.colour == "muted" or (block.quotes and block.kind != "code"):
+            form.setForeground(theme().colour("muted"))
+        return form
+
+
+def _tint() -> QColor:
+    """See-through, so that it suits both themes and whatever it is pasted into."""
+    return QColor(150, 135, 115, 36)

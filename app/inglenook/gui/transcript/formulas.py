@@ -1,0 +1,92 @@
+"""Formulas as images. They are drawn in a child process, which leaves this one's GIL free."""
+
+import threading
+from threading import Event as Cancel
+
+from PySide6.QtCore import QObject, QRectF, Qt, Signal
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+
+from inglenook.core.errors import CancelledError, UserError
+from inglenook.engines.child import Child, drain, plainly
+from inglenook.gui.workers import Report, Workers
+from inglenook.markup.formulas import Drawing, draw_formula
+
+Key = tuple[str, bool]  # The LaTeX, and whether it is displayed.
+
+DRAWN_SIZE, DRAWN_COLOUR = 16, "#010203"
+_BATCH = 24
+_PATIENCE_S = 8
+_MAX_CACHED = 2000
+
+
+class Formulas(QObject):
+    drawn = Signal()
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__(workers)
+        self._workers = workers
+        self._child: Child | None = None
+        self._wanted: dict[Key, None] = {}
+        self._busy = False
+        self.known: dict[Key, Drawing | None] = {}
+
+    def request(self, key: Key) -> None:
+        self._wanted[key] = None
+        self._work()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+
+    def _work(self) -> None:
+        if self._wanted and not self._busy:
+            self._busy = True
+            keys = list(self._wanted)[:_BATCH]
+            self._workers.start(
+                lambda report, stop: self._draw(keys, report, stop), on_result=self._keep
+            )
+
+    def _draw(self, keys: list[Key], report: Report, stop: Cancel) -> dict[Key, Drawing | None]:
+        drawings: dict[Key, Drawing | None] = dict.fromkeys(keys)
+        for key in keys:
+            if not self._child or not self._child.alive:
+                self._child = Child()
+            deadline = threading.Timer(_PATIENCE_S, stop.set)
+            deadline.start()
+            try:
+                call = self._child.call(
+                    plainly, draw_formula, *key, DRAWN_SIZE, DRAWN_COLOUR, cancel=stop
+                )
+                drawings[key] = drain(call, report)
+            except (CancelledError, UserError):  # This one stays source; the rest get another go.
+                return {done: drawings[done] for done in keys[: keys.index(key) + 1]}
+            finally:
+                deadline.cancel()
+        return drawings
+
+    def _keep(self, drawings: dict[Key, Drawing | None]) -> None:
+        self._busy = False
+        for key in drawings:
+            del self._wanted[key]
+        self.known |= drawings
+        self.drawn.emit()
+        for oldest in list(self.known)[:-_MAX_CACHED]:
+            del self.known[oldest]
+        self._work()
+
+
+def formula_image(drawing: Drawing, font: QFont, colour: str, density: float) -> QImage:
+    """Padded so that Qt's AlignMiddle puts the formula's baseline on the text's."""
+    scale = QFontInfo(font).pixelSize() * 1.16 / DRAWN_SIZE
+    width, height, ascent = (length * scale for length in drawing[1:])
+    lift = QFontMetricsF(font).xHeight() / 2
+    above = max(ascent, height - ascent + lift)
+    size = (round(width * density) + 1, round((2 * above - lift) * density) + 1)
+    image = QImage(*size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(density)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        renderer = QSvgRenderer(drawing.svg.replace(DRAWN_COLOUR, colour).encode())
+        renderer.render(painter, QRectF(0, above - ascent, width, height))
+    return image

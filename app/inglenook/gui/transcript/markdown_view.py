@@ -1,0 +1,185 @@
+"""Markdown that can grow while it is read and selected."""
+
+from bisect import bisect_right
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QPainter, QPaintEvent
+
+from inglenook.gui.theme import theme
+from inglenook.gui.transcript.document import CodeSpan, DocumentWriter
+from inglenook.gui.transcript.formats import (
+    CODE_HEAD_HEIGHT,
+    CODE_PADDING,
+    QUOTE_INDENT,
+    Formats,
+    is_right_to_left,
+)
+from inglenook.gui.transcript.formulas import Formulas
+from inglenook.gui.transcript.highlighter import Highlighter
+from inglenook.gui.transcript.text_view import TextView
+from inglenook.gui.widgets.basics import discard
+from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.markup.growing import GrowingMarkdown
+from inglenook.markup.parser import is_safe_link
+
+FRAME_MS = 50
+# A long text is taken in parts, so that opening it doesn't freeze the window.
+_PART = 4000
+
+
+class MarkdownView(TextView):
+    def __init__(self, name: str, formulas: Formulas, *, muted: bool = False) -> None:
+        super().__init__(name)
+        self._formulas = formulas
+        self._muted = muted
+        self._markdown = GrowingMarkdown()
+        self._pending = ""
+        self._finished = False
+        self._buttons: list[CopyButton] = []
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self.take_pending)
+        self._start_document()
+        self.anchorClicked.connect(self._open_link)
+        formulas.drawn.connect(self._on_formulas_drawn)
+        theme().changed.connect(self._restyle)
+
+    def append(self, text: str) -> None:
+        self._pending += text
+        self._finished = False
+        # The first words show at once; later ones wait for the frame that is under way.
+        if not self._timer.isActive():
+            self.take_pending()
+
+    def finish(self, text: str = "") -> None:
+        self._pending += text
+        self._finished = True
+        self.take_pending()
+
+    def start_over(self) -> None:
+        self._markdown, self._pending = GrowingMarkdown(), ""
+        self._rewrite(0)
+
+    def take_pending(self) -> None:
+        if not self._pending and not self._finished:
+            return
+        part, self._pending = self._pending[:_PART], self._pending[_PART:]
+        self._rewrite(self._markdown.append(part, last=self._finished and not self._pending))
+        if self._pending or not self._finished:
+            self._timer.start(0 if self._pending else FRAME_MS)
+        else:
+            self._timer.stop()
+
+    def select_match(self, query: str) -> int:
+        while self._pending:
+            self.take_pending()
+        return super().select_match(query)
+
+    def space_below(self) -> int:
+        blocks = self._writer.blocks
+        if blocks and blocks[-1].kind in ("row", "head_row"):
+            return -int(self._writer.formats.em) + 2  # Qt's empty line after a table.
+        return CODE_PADDING if blocks and blocks[-1].kind == "code" else 0
+
+    def fit_height(self) -> None:
+        super().fit_height()
+        self._place_buttons(0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        writer, area = self._writer, event.rect()
+        # Widened, because the decorations reach into the gaps between blocks.
+        first, last = (
+            bisect_right(writer.positions, self.cursorForPosition(QPoint(0, y)).position())
+            for y in (max(0, area.top()), area.bottom())
+        )
+        visible = range(max(0, first - 2), min(last + 1, len(writer.blocks)))
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for span in writer.code[
+                bisect_right(writer.code, visible.start - 1, key=lambda s: s.last) :
+            ]:
+                if span.head >= visible.stop:
+                    break
+                self._paint_code(painter, span)
+            for index in visible:
+                if writer.blocks[index].quotes or writer.blocks[index].kind == "rule":
+                    self._paint_lines(painter, index)
+        super().paintEvent(event)
+
+    def _start_document(self) -> None:
+        formats = Formats(muted=self._muted)
+        self._writer = DocumentWriter(
+            self.document(), formats, self._formulas, self.devicePixelRatioF()
+        )
+        self._highlighter = Highlighter(self._writer, self)
+
+    def _restyle(self) -> None:
+        self._highlighter.stop()
+        self._start_document()
+        self._rewrite(0)
+
+    def _rewrite(self, start: int) -> None:
+        cursor = self.textCursor()
+        selection = (cursor.anchor(), cursor.position()) if cursor.hasSelection() else None
+        start = self._writer.rewrite(self._markdown.blocks, start)
+        self._highlighter.update(start, finished=self._finished)
+        if selection:
+            self.select(*selection)
+        super().fit_height()
+        self._place_buttons(start)
+
+    def _on_formulas_drawn(self) -> None:
+        known = self._formulas.known
+        if ready := [
+            i for i, keys in self._writer.waiting.items() if any(k in known for k in keys)
+        ]:
+            self._rewrite(min(ready))
+
+    def _place_buttons(self, start: int) -> None:
+        spans = self._writer.code
+        while len(self._buttons) > len(spans):
+            discard(self._buttons.pop())
+        for number in range(bisect_right(spans, start - 1, key=lambda s: s.head), len(spans)):
+            if number == len(self._buttons):
+                button = CopyButton(self.tr("Copy code"), partial(self._copy_code, number))
+                button.setParent(self.viewport())
+                button.show()
+                self._buttons.append(button)
+            top = self._bounds(spans[number].head).top()
+            self._buttons[number].move(self.viewport().width() - 34, int(top) + 4)
+
+    def _copy_code(self, number: int) -> None:
+        span = self._writer.code[number]
+        lines = self._writer.blocks[span.head + 1 : span.last + 1]
+        QGuiApplication.clipboard().setText("\n".join(line.text for line in lines))
+
+    def _bounds(self, index: int) -> QRectF:
+        return self.document().documentLayout().blockBoundingRect(self._writer.text_block(index))
+
+    def _paint_code(self, painter: QPainter, span: CodeSpan) -> None:
+        head = self._writer.blocks[span.head]
+        left = head.quotes * QUOTE_INDENT + head.lists * self._writer.formats.indent
+        top, bottom = self._bounds(span.head).top(), self._bounds(span.last).bottom()
+        box = QRectF(left, top, self.viewport().width() - left, bottom - top + CODE_PADDING - 2)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().colour("sunken"))
+        painter.drawRoundedRect(box, 10, 10)
+        painter.setPen(theme().colour("muted"))
+        title = QRectF(left + CODE_PADDING + 1, top, box.width() - 60, CODE_HEAD_HEIGHT)
+        painter.drawText(title, Qt.AlignmentFlag.AlignVCenter, head.language or self.tr("text"))
+
+    def _paint_lines(self, painter: QPainter, index: int) -> None:
+        blocks, bounds = self._writer.blocks, self._bounds(index)
+        block, width, colour = blocks[index], self.viewport().width(), theme().colour("line")
+        if block.kind == "rule":
+            painter.fillRect(0, int(bounds.center().y()), width, 1, colour)
+        backwards = block.kind != "code" and is_right_to_left(block.text)
+        for depth in range(block.quotes):
+            joined = index > 0 and blocks[index - 1].quotes > depth
+            top = self._bounds(index - 1).bottom() if joined else bounds.top()
+            x = width - depth * QUOTE_INDENT - 3 if backwards else depth * QUOTE_INDENT
+            painter.fillRect(x, int(top), 3, int(bounds.bottom() - top) + 1, colour)
+
+    def _open_link(self, url: QUrl) -> None:
+        if is_safe_link(url.toString()):
+            QDesktopServices.openUrl(url)

@@ -1,0 +1,117 @@
+"""One message in the transcript, which can turn into its own editor."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QEnterEvent, QKeyEvent
+from PySide6.QtWidgets import QLabel, QWidget
+
+from inglenook.gui.state.answers import LiveAnswer
+from inglenook.gui.state.app_state import AppState
+from inglenook.gui.theme import theme
+from inglenook.gui.transcript.answer import AnswerBody
+from inglenook.gui.transcript.footer import Footer
+from inglenook.gui.transcript.formulas import Formulas
+from inglenook.gui.transcript.question import QuestionBody
+from inglenook.gui.translation import say
+from inglenook.gui.widgets.banner import Banner
+from inglenook.gui.widgets.basics import STRETCH, Button, column, discard, frame, label, row
+from inglenook.gui.widgets.text_input import TextInput
+from inglenook.storage.records import StoredMessage
+
+
+class MessageView(QWidget):
+    def __init__(self, state: AppState, formulas: Formulas, message: StoredMessage) -> None:
+        super().__init__()
+        self._state = state
+        self._shown: object = None
+        self._always_revealed = False
+        self._editor: QWidget | None = None
+        self.message = message
+        self.cut_mark: QLabel | None = None
+        self.problem: Banner | None = None
+        self.body = (
+            QuestionBody(message.text)
+            if message.role == "user"
+            else AnswerBody(state.talk, formulas)
+        )
+        self.footer = Footer(state, message, self.start_editing)
+        self._column = column(self.body, self.footer, on=self, gap=3)
+
+    def show_message(
+        self, message: StoredMessage, live: LiveAnswer | None, *, last: bool, busy: bool
+    ) -> None:
+        if self._shown == (shown := (message, id(live), last, busy)):
+            return
+        self._shown, self.message = shown, message
+        if isinstance(self.body, AnswerBody):
+            self.body.show_message(message, live)
+        self.footer.show_message(message, last=last, live=bool(live), busy=busy)
+        self._always_revealed = message.role == "assistant"
+        self.footer.reveal(self._always_revealed or self.underMouse())
+        if (error := message.details.error) and not live:
+            if not self.problem:
+                self.problem = Banner(closable=False)
+                self._column.insertWidget(self._column.indexOf(self.footer), self.problem)
+            retry = (self.tr("Try again"), lambda: self._state.talk.regenerate(self.message))
+            self.problem.tell(say(error), retry if last and not busy else None, problem=True)
+        elif self.problem:
+            self.problem.hide()
+
+    def mark_cut(self, is_cut: bool) -> None:
+        """Say above this message that the model no longer sees the earlier ones."""
+        if is_cut and not self.cut_mark:
+            text = self.tr("The messages above no longer fit in the model's context.")
+            self.cut_mark = label(text, "cut", wrap=True)
+            self.cut_mark.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            self._column.insertWidget(0, self.cut_mark)
+        elif not is_cut and self.cut_mark:
+            discard(self.cut_mark)
+            self.cut_mark = None
+
+    @property
+    def editing(self) -> bool:
+        return self._editor is not None
+
+    def start_editing(self) -> None:
+        field = TextInput(self.tr("Edit the message"), (2, 16), submits=True)
+        field.setProperty("look", "bare")
+        field.setFont(theme().reading_font())
+        field.set_text(self.message.text)
+
+        def save() -> None:
+            if field.text().strip() and not self._state.talk.busy:
+                self._state.talk.edit(self.message, field.text())
+                self._stop_editing()
+
+        field.submitted.connect(save)
+        action = self.tr("Send") if self.message.role == "user" else self.tr("Save")
+        buttons = Button(self.tr("Cancel"), self._stop_editing), Button(action, save, "primary")
+        self._editor = frame("composer")
+        column(field, row(STRETCH, *buttons), on=self._editor, margins=12)
+        self._column.insertWidget(self._column.indexOf(self.body), self._editor)
+        self._editor.show()
+        field.setFocus()
+        self.body.hide()
+        self.footer.hide()
+
+    def _stop_editing(self) -> None:
+        self.body.show()
+        self.footer.show()
+        self.body.text.setFocus()
+        if self._editor:
+            discard(self._editor)
+            self._editor = None
+
+    def event(self, event: QEvent) -> bool:
+        # Escape leaves the editor, and so must not reach the window's Stop shortcut.
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape and self._editor:
+            event.accept()
+            if event.type() == QEvent.Type.KeyPress:
+                self._stop_editing()
+            return True
+        return super().event(event)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self.footer.reveal(True)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.footer.reveal(self._always_revealed)

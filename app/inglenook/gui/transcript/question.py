@@ -1,0 +1,68 @@
+"""The user's own words, in a bubble and exactly as typed."""
+
+import math
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QFontMetricsF, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QWidget
+
+from inglenook.gui.theme import theme
+from inglenook.gui.transcript.formats import Formats
+from inglenook.gui.transcript.text_view import TextView
+from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, row
+
+# A pasted log is folded to its start.
+_FOLDED_CHARACTERS, _FOLDED_LINES = 2500, 24
+_PADDING = 15
+
+
+class QuestionBody(QWidget):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._whole = text
+        self._shown = "\n".join(text[:_FOLDED_CHARACTERS].split("\n")[:_FOLDED_LINES])
+        self.text = TextView(self.tr("You said"))
+        self._unfold = Button(self.tr("Show all"), self._show_all, "quiet")
+        bubble = frame("bubble")
+        column(self.text, self._unfold, on=bubble, gap=4, margins=(_PADDING, 7, _PADDING, 10))
+        row(STRETCH, bubble, on=self)
+        self._write()
+        theme().changed.connect(self._write)
+
+    def select_match(self, query: str) -> int:
+        self._show_all()
+        return self.text.select_match(query)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_width()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def _show_all(self) -> None:
+        if self._shown != self._whole:
+            self._shown = self._whole
+            self._write()
+
+    def _write(self) -> None:
+        formats, document = Formats(muted=False), self.text.document()
+        folded = self._shown != self._whole
+        document.clear()
+        document.setDefaultFont(formats.font)
+        cursor = QTextCursor(document)
+        cursor.beginEditBlock()
+        for number, line in enumerate((self._shown + "…" * folded).split("\n")):
+            (cursor.insertBlock if number else cursor.setBlockFormat)(formats.paragraph(line))
+            cursor.insertText(line)
+        cursor.endEditBlock()
+        self._unfold.setVisible(folded)
+        lines = self._shown[:_FOLDED_CHARACTERS].expandtabs(16).split("\n")
+        self._natural_width = math.ceil(
+            max(map(QFontMetricsF(formats.font).horizontalAdvance, lines))
+        )
+        self._fit_width()
+
+    def _fit_width(self) -> None:
+        room = max(80, int(self.width() * 0.86) - 2 * _PADDING)
+        self.text.setFixedWidth(min(self._natural_width + 5, room))
+        self.text.fit_height()

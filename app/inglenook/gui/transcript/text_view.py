@@ -1,0 +1,90 @@
+"""Read-only text that is as tall as its content, and leaves the scrolling to the transcript."""
+
+import math
+
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import (
+    QKeyEvent,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QTextBrowser
+
+from inglenook.gui.transcript.highlighter import utf16_length
+from inglenook.storage.search import locate
+
+_SCROLL_KEYS = (
+    Qt.Key.Key_Up,
+    Qt.Key.Key_Down,
+    Qt.Key.Key_PageUp,
+    Qt.Key.Key_PageDown,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+)
+_OBJECT = "\ufffc"
+
+
+class TextView(QTextBrowser):
+    def __init__(self, name: str) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName(name)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(20)
+        self.document().setDocumentMargin(1)
+
+    def space_below(self) -> int:
+        return 0
+
+    def fit_height(self) -> None:
+        height = math.ceil(self.document().size().height()) + self.space_below()
+        if height != self.maximumHeight():
+            self.setFixedHeight(height)
+
+    def select_match(self, query: str) -> int:
+        """Select where the query matches, and return how far down that is."""
+        text = self.document().toRawText()
+        start, end = (utf16_length(text[:place]) for place in locate(text, query))
+        self.select(end, start)
+        return self.cursorRect().top()
+
+    def select(self, anchor: int, position: int) -> None:
+        cursor, last = self.textCursor(), self.document().characterCount() - 1
+        cursor.setPosition(min(anchor, last))
+        cursor.setPosition(min(position, last), QTextCursor.MoveMode.KeepAnchor)
+        self.setTextCursor(cursor)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> None:
+        """Nothing that a model writes may load a file."""
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        """Formulas are copied as their LaTeX."""
+        copy = QTextDocument()
+        QTextCursor(copy).insertFragment(self.textCursor().selection())
+        found = copy.find(_OBJECT)
+        while not found.isNull():
+            source = found.charFormat().stringProperty(QTextFormat.Property.ImageAltText)
+            found.insertText(source, QTextCharFormat())
+            found = copy.find(_OBJECT, found)
+        data = QMimeData()
+        data.setText(copy.toPlainText())
+        data.setHtml(copy.toHtml())
+        return data
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.fit_height()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _SCROLL_KEYS:
+            event.ignore()
+        else:
+            super().keyPressEvent(event)

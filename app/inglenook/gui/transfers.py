@@ -1,0 +1,111 @@
+"""Importing and exporting chats from the window, with progress and cancel."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from threading import Event as Cancel
+
+from inglenook.chat import transfer_jobs
+from inglenook.core.errors import CancelledError
+from inglenook.core.events import Event, Progress
+from inglenook.core.phrases import Phrase
+from inglenook.engines.child import drain, run_in_child
+from inglenook.gui.state.app_state import AppState
+from inglenook.gui.translation import say
+from inglenook.gui.widgets.banner import Banner
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.dialogs import ask_for_files, show_dialog
+from inglenook.gui.workers import Report
+from inglenook.storage.records import Chat
+
+_FORMATS = {"json": "JSON", "pdf": "PDF", "html": "HTML", "md": "Markdown"}
+_PROBLEMS_SHOWN = 4
+
+
+class Transfers(Banner):
+    """Runs one transfer at a time, in a child process, which keeps the window smooth."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self.running = ""
+
+    def ask_to_import(self) -> None:
+        kinds = self.tr("Chat exports (*.json *.zip);;All files (*)")
+        ask_for_files(self, self.tr("Import chats"), kinds, self.import_files)
+
+    def import_files(self, paths: list[Path]) -> None:
+        self._run(self.tr("Importing chats"), partial(_in_child, transfer_jobs.import_files, paths))
+
+    def ask_to_export(self, chat: Chat | None) -> None:
+        """None stands for all chats."""
+        title = self.tr("Export this chat") if chat else self.tr("Export all chats")
+        name = re.sub(r'[\x00-\x1f<>:"/\\|?*…]', "", chat.title)[:60].strip(" .") if chat else ""
+
+        def choose_file(kind: str) -> None:
+            ask_for_files(
+                self,
+                title,
+                f"{_FORMATS[kind]} (*.{kind})",
+                lambda paths: self.export(chat, kind, paths[0]),
+                save_as=f"{name or 'Inglenook'}.{kind}",
+            )
+
+        hint = self.tr(
+            "JSON keeps every version of every message, and can be imported again. The others "
+            "hold the conversation as it is shown."
+        )
+        offers = [(text, partial(choose_file, kind)) for kind, text in _FORMATS.items()]
+        show_dialog(self, title, label(hint, wrap=True), offers)
+
+    def export(self, chat: Chat | None, kind: str, path: Path) -> None:
+        chat_id = chat.id if chat else None
+        if kind == "pdf":
+            work = partial(self._export_pdf, chat_id, path)
+        else:
+            work = partial(_in_child, transfer_jobs.export_file, (chat_id, kind, path))
+        self._run(self.tr("Exporting chats"), work)
+
+    def _export_pdf(
+        self, chat_id: str | None, path: Path, report: Report, cancel: Cancel
+    ) -> list[Phrase]:
+        from inglenook.gui.pdf import write_pdf
+        from inglenook.storage.exporters.export import chats_to_export
+
+        def on_progress(progress: Progress) -> None:
+            if cancel.is_set():
+                raise CancelledError
+            report(progress)
+
+        history = self._state.history
+        write_pdf(history, chats_to_export(history, chat_id, on_progress), path)
+        return [transfer_jobs.SAVED.fill(path=path)]
+
+    def _run(self, name: str, work: Callable[[Report, Cancel], list[Phrase]]) -> None:
+        if self.running:
+            self._state.models.noticed.emit(
+                Phrase("notices", "Another import or export is running. Try again when it ends.")
+            )
+            return
+        self.running = name
+        cancel = self._state.workers.start(work, self._on_event, self._on_done, on_end=self._on_end)
+        self.tell(f"{name}…", (self.tr("Cancel"), cancel.set))
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            self.progress.show_fraction(event.fraction)
+
+    def _on_end(self) -> None:
+        self.running = ""
+        self.hide()
+        self._state.chat.list_changed.emit()
+
+    def _on_done(self, lines: list[Phrase]) -> None:
+        self.tell("\n".join(map(say, lines[: 1 + _PROBLEMS_SHOWN])))
+
+
+def _in_child(
+    job: Callable[..., list[Phrase]], argument: object, report: Report, cancel: Cancel
+) -> list[Phrase]:
+    return drain(run_in_child(job, argument, cancel=cancel, grace_s=2), report)

@@ -1,0 +1,50 @@
+"""A message that doesn't block the window, with at most one thing to do about it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QFrame
+
+from inglenook.gui.widgets.basics import Button, IconButton, ProgressLine, column, label, row
+
+Offer = tuple[str, Callable[[], object]]
+
+
+def announce(source: QObject, text: str) -> None:
+    """Have a screen reader say `text`."""
+    QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(source, text))
+
+
+class Banner(QFrame):
+    def __init__(self, *, closable: bool = True) -> None:
+        super().__init__()
+        self._act: Callable[[], object] | None = None
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.button = Button("", self._accept)
+        self.progress = ProgressLine(self.tr("Progress"))
+        line = row(self.message, self.button)
+        line.setStretch(0, 1)
+        if closable:
+            line.addWidget(IconButton("close", self.tr("Dismiss"), self.hide, size=28))
+        column(line, self.progress, on=self, margins=(14, 9, 9, 9))
+        self.hide()
+
+    def tell(self, text: str, offer: Offer | None = None, *, problem: bool = False) -> None:
+        if self.property("look") != (look := "problem" if problem else "notice"):
+            self.setProperty("look", look)
+            self.style().polish(self)
+        self.message.setText(text)
+        self._act = offer[1] if offer else None
+        self.button.show_as(offer[0] if offer else "")
+        self.button.setVisible(bool(offer))
+        self.progress.hide()
+        self.show()
+        if self.isVisible():
+            announce(self, text)
+
+    def _accept(self) -> None:
+        self.hide()
+        if self._act:
+            self._act()

@@ -1,0 +1,195 @@
+"""Labels, buttons and layouts in the app's look. No text given to them is ever read as HTML."""
+
+from collections.abc import Callable
+from html import escape
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QFrame,
+    QLabel,
+    QLayout,
+    QMenu,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QWidget,
+)
+
+from inglenook.gui.theme import theme
+
+STRETCH = None
+COLUMN_WIDTH = 740
+Item = QWidget | QLayout | int | None
+Margins = int | tuple[int, int, int, int]
+
+
+def row(*items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0) -> QBoxLayout:
+    """A number among the items is a space of that size."""
+    return _box(QBoxLayout.Direction.LeftToRight, items, on, gap, margins)
+
+
+def column(
+    *items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0
+) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, on, gap, margins)
+
+
+def _box(
+    direction: QBoxLayout.Direction,
+    items: tuple[Item, ...],
+    on: QWidget | None,
+    gap: int,
+    margins: Margins,
+) -> QBoxLayout:
+    box = QBoxLayout(direction, on)
+    box.setSpacing(gap)
+    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, int):
+            box.addSpacing(item)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def side_margin(width: int) -> int:
+    """The margin that centres a column of readable width."""
+    return max(18, (width - COLUMN_WIDTH * max(theme().zoom, 100) // 100) // 2)
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            discard(widget)
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def label(text: str = "", look: str = "", *, wrap: bool = False) -> QLabel:
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setText(text)
+    widget.setProperty("look", look)
+    return widget
+
+
+def frame(look: str) -> QFrame:
+    widget = QFrame()
+    widget.setProperty("look", look)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Rich text, so that it wraps; escaped, so that it stays text."""
+    return f"<qt>{escape(text)}</qt>".replace("\n", "<br>")
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where `&` would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def add_action(menu: QMenu, text: str, act: Callable[[], object]) -> QAction:
+    action = menu.addAction(literal(text))
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def popup_menu(parent: QWidget) -> QMenu:
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def scrolling(area: QScrollArea, content: QWidget) -> QScrollArea:
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    content.setAutoFillBackground(False)
+    area.viewport().setAutoFillBackground(False)
+    return area
+
+
+def _wire(button: QAbstractButton, look: str, act: Callable[[], object] | None) -> None:
+    button.setProperty("look", look)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the caret in the composer.
+    button.setCursor(Qt.CursorShape.PointingHandCursor)
+    if act:
+        button.clicked.connect(lambda: act())
+
+
+class Button(QPushButton):
+    def __init__(
+        self, text: str, act: Callable[[], object] | None = None, look: str = "", icon: str = ""
+    ) -> None:
+        super().__init__()
+        _wire(self, look, act)
+        self.setAutoDefault(True)  # Enter presses it, as Space does.
+        self.setIconSize(QSize(18, 18))
+        self.show_as(text, icon)
+        theme().changed.connect(self._tint)
+
+    def show_as(self, text: str, icon: str = "") -> None:
+        self._icon = icon
+        self.setText(" " * bool(icon) + literal(text))
+        self.setAccessibleName(text)
+        self._tint()
+
+    def _tint(self) -> None:
+        if self._icon:
+            self.setIcon(theme().icon(self._icon))
+
+
+class IconButton(QToolButton):
+    def __init__(
+        self,
+        icon: str,
+        name: str,
+        act: Callable[[], object] | None = None,
+        look: str = "",
+        size: int = 32,
+    ) -> None:
+        super().__init__()
+        _wire(self, look, act)
+        self._colour = "on_accent" if look == "send" else "muted"
+        # While false it is drawn only with the focus, yet keeps its place and its keyboard access.
+        self.revealed = True
+        self.setFixedSize(size, size)
+        self.setIconSize(QSize(size // 2 + 4, size // 2 + 4))
+        self.show_as(icon, name)
+        theme().changed.connect(self._tint)
+
+    def show_as(self, icon: str, name: str) -> None:
+        self._icon = icon
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self._tint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.revealed or self.hasFocus():
+            super().paintEvent(event)
+
+    def _tint(self) -> None:
+        self.setIcon(theme().icon(self._icon, self._colour))
+
+
+class ProgressLine(QProgressBar):
+    def __init__(self, name: str) -> None:
+        super().__init__(maximum=1000, textVisible=False)
+        self.setAccessibleName(name)
+
+    def show_fraction(self, fraction: float | None) -> None:
+        self.setValue(int((fraction or 0) * 1000))
+        self.show()

@@ -1,0 +1,72 @@
+"""Small questions, asked without a nested event loop."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from inglenook.core.phrases import Phrase
+from inglenook.gui.translation import say
+from inglenook.gui.widgets.banner import Offer
+from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.text_input import line_input
+
+
+def show_dialog(
+    parent: QWidget,
+    title: str,
+    body: QWidget,
+    offers: Sequence[Offer],
+    *,
+    safe_default: bool = False,
+) -> QDialog:
+    """The last offer is the default, unless `safe_default` makes Cancel that."""
+    dialog = QDialog(parent.window())
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(400)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    way_out = Phrase("dialogs", "Cancel") if offers else Phrase("dialogs", "Close")
+    buttons = [Button(say(way_out), dialog.reject)]
+    for number, (text, act) in enumerate(offers, 1):
+        buttons.append(Button(text, dialog.accept, "primary" if number == len(offers) else ""))
+        buttons[-1].clicked.connect(lambda _checked=False, act=act: act())
+    column(label(title, "strong"), body, 6, row(STRETCH, *buttons), on=dialog, gap=12, margins=20)
+    default = buttons[0 if safe_default else -1]
+    default.setDefault(True)
+    (default if body.focusPolicy() == Qt.FocusPolicy.NoFocus else body).setFocus()
+    dialog.open()
+    return dialog
+
+
+def ask_for_name(parent: QWidget, title: str, name: str, use: Callable[[str], object]) -> None:
+    field = line_input(title)
+    field.setMaxLength(100)
+    field.setText(name)
+    field.selectAll()
+
+    def save() -> None:
+        if text := " ".join(field.text().split()):
+            use(text)
+
+    show_dialog(parent, title, field, [(say(Phrase("dialogs", "Save")), save)])
+
+
+def ask_for_files(
+    parent: QWidget,
+    title: str,
+    kinds: str,
+    use: Callable[[list[Path]], object],
+    *,
+    save_as: str = "",
+) -> None:
+    dialog = QFileDialog(parent.window(), title, filter=kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if save_as:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(Path(save_as).suffix)
+        dialog.selectFile(save_as)
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    dialog.filesSelected.connect(lambda names: use([Path(name) for name in names]))
+    dialog.open()

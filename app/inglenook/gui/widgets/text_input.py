@@ -1,0 +1,85 @@
+"""Text fields in which the Enter that confirms an input method's candidate does nothing else."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent, QTextOption
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class CompositionGuard(QObject):
+    """Swallows Enter while a candidate is open.
+
+    Some input methods commit first and then pass the key on, so the guard stays up until the
+    events that came with the commit have been handled.
+    """
+
+    def __init__(self, field: QWidget) -> None:
+        super().__init__(field)
+        self._composing = False
+        self._just_committed = QTimer(self, singleShot=True, interval=0)
+        field.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QInputMethodEvent):
+            if self._composing and not event.preeditString():
+                self._just_committed.start()
+            self._composing = bool(event.preeditString())
+        elif event.type() == QEvent.Type.FocusOut:
+            self._composing = False
+        elif isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
+            return self._composing or self._just_committed.isActive()
+        return False
+
+
+def line_input(name: str, placeholder: str = "", parent: QWidget | None = None) -> QLineEdit:
+    field = QLineEdit(parent, placeholderText=placeholder)
+    field.setAccessibleName(name)
+    CompositionGuard(field)
+    return field
+
+
+class TextInput(QPlainTextEdit):
+    """Grows with its text. With `submits`, Enter submits and Shift+Enter breaks the line."""
+
+    submitted = Signal()
+
+    def __init__(self, name: str, lines: tuple[int, int], *, submits: bool = False) -> None:
+        super().__init__(tabChangesFocus=True)
+        self._lines = lines
+        self._submits = submits
+        self.setAccessibleName(name)
+        option = QTextOption(self.document().defaultTextOption())
+        option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+        self.document().setDefaultTextOption(option)
+        CompositionGuard(self)
+        self.document().documentLayout().documentSizeChanged.connect(self.fit_height)
+        self.fit_height()
+
+    def text(self) -> str:
+        """Unlike toPlainText, keeps no-break spaces."""
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+    def set_text(self, text: str) -> None:
+        if text != self.text():
+            self.setPlainText(text)
+            self.moveCursor(self.textCursor().MoveOperation.End)
+
+    def fit_height(self) -> None:
+        lines = min(max(int(self.document().size().height()), self._lines[0]), self._lines[1])
+        edges = self.contentsMargins()
+        padding = edges.top() + edges.bottom() + 2 * int(self.document().documentMargin()) + 2
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + padding)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit_height()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in ENTER_KEYS:
+            super().keyPressEvent(event)
+        elif self._submits and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.submitted.emit()
+        else:
+            self.insertPlainText("\n")
+            self.ensureCursorVisible()

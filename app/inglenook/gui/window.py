@@ -1,0 +1,257 @@
+"""The main window: chats on the left, the open page in the middle, settings on the right."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
+
+from inglenook.chat.services import Services
+from inglenook.core.errors import UserError
+from inglenook.core.phrases import Phrase
+from inglenook.gui.chat_page import ChatPage
+from inglenook.gui.closing import Closing, bring_to_front
+from inglenook.gui.commands import Commands
+from inglenook.gui.models.picker import ModelPicker
+from inglenook.gui.panels import Panels
+from inglenook.gui.sidebar.sidebar import Sidebar
+from inglenook.gui.state.app_state import AppState
+from inglenook.gui.transfers import Transfers
+from inglenook.gui.translation import say
+from inglenook.gui.widgets.banner import Banner
+from inglenook.gui.widgets.basics import IconButton, column, row
+from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.storage.records import Chat
+
+if TYPE_CHECKING:
+    from inglenook.gui.models.page import ModelsPage
+    from inglenook.gui.settings.panel import SettingsPanel
+
+
+class MainWindow(QWidget):
+    # The first frame is on screen and the rest of the start-up is done.
+    started = Signal()
+    closed = Signal()
+
+    def __init__(self, services: Services, file: Path | None = None) -> None:
+        super().__init__(windowTitle="Inglenook", acceptDrops=True)
+        self._file = file
+        self._painted = self._shut = False
+        self._models_page: ModelsPage | None = None
+        self.settings: SettingsPanel | None = None
+        self.state = state = AppState(services, self)
+        self.sidebar = Sidebar(state)
+        self.picker = ModelPicker(state.models, self.ask_for_model_file, self.show_models)
+        self.banner = Banner()
+        self.transfers = Transfers(state)
+        self.chat_page = ChatPage(state)
+        self._settings_frame = QFrame()
+        self._settings_frame.setObjectName("settings")
+        self._lay_out()
+        self.closing = Closing(self, self._running_work)
+        self.commands = Commands(self)
+        self._connect()
+        self._restore(services.preferences.get("window", dict[str, object]()))
+        self.chat_page.setFocus()
+
+    @property
+    def models_page(self) -> "ModelsPage":
+        if not self._models_page:
+            from inglenook.gui.models.page import ModelsPage
+
+            self._models_page = ModelsPage(self.state, self.ask_for_model_file)
+            self._models_page.chosen.connect(self.show_chat)
+            self._pages.addWidget(self._models_page)
+        return self._models_page
+
+    def show_chat(self) -> None:
+        self._show_page(self.chat_page)
+        self.chat_page.setFocus()
+
+    def show_models(self) -> None:
+        self.state.models.refresh()
+        self._show_page(self.models_page)
+        self.models_page.focus_first()
+
+    def new_chat(self) -> None:
+        self.state.chat.open(None)
+        self.show_chat()
+
+    def start_search(self) -> None:
+        if not self.panels.is_shown("chats"):
+            self.panels.toggle("chats")
+        self.sidebar.search.setFocus()
+        self.sidebar.search.selectAll()
+
+    def toggle_settings(self) -> None:
+        self.show_chat()
+        self.panels.toggle("settings")
+        self._fill_settings()
+        if self.settings and self.panels.is_shown("settings"):
+            self.settings.editors["system"].control.setFocus()
+
+    def ask_for_model_file(self) -> None:
+        kinds = self.tr("GGUF models (*.gguf *.GGUF);;All files (*)")
+        ask_for_files(self, self.tr("Open a model"), kinds, self.open_files)
+
+    def open_files(self, paths: list[Path]) -> None:
+        exports = [path for path in paths if path.suffix.lower() in (".json", ".zip")]
+        if exports:
+            self.transfers.import_files(exports)
+        for path in paths:
+            if path not in exports:
+                self.banner.hide()
+                self.state.models.open_file(path)
+
+    def summon(self, file: Path | None) -> None:
+        bring_to_front(self)
+        self.open_files([file] if file else [])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._painted:
+            self._painted = True
+            QTimer.singleShot(0, self, self._finish_starting)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.panels.arrange()
+        if self._painted:
+            self._fill_settings()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._painted:
+            self.sidebar.refresh()  # The command line may have added chats or models.
+            self.state.models.refresh()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_files([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
+        event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the source deleted.
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._shut:
+            return
+        if not self.closing.may_close():
+            event.ignore()
+            return
+        self._shut = True
+        layout = {
+            "geometry": bytes(self.saveGeometry().toBase64().data()).decode(),
+            "panels": self.panels.wanted,
+            "folded": sorted(self.sidebar.folded),
+        }
+        self.state.remember("window", layout)
+        self.hide()
+        self.chat_page.shut_down()
+        self.closed.emit()
+
+    def _lay_out(self) -> None:
+        left = IconButton(
+            "sidebar", self.tr("Show or hide the chat list"), lambda: self.panels.toggle("chats")
+        )
+        right = IconButton("sliders", self.tr("Show or hide the settings"), self.toggle_settings)
+        top = row(left, self.picker, right, gap=4, margins=(10, 10, 10, 4))
+        self._pages = QStackedLayout()
+        notices = column(self.banner, self.transfers, margins=(18, 0, 18, 0))
+        middle = QWidget(minimumWidth=240)
+        column(top, notices, self._pages, on=middle, gap=2).setStretch(2, 1)
+        self._pages.addWidget(self.chat_page)
+        layout = row(self.sidebar, middle, self._settings_frame, on=self, gap=0)
+        layout.setSizeConstraint(layout.SizeConstraint.SetNoConstraint)
+        self.setMinimumSize(480, 420)
+
+    def _connect(self) -> None:
+        state, sidebar = self.state, self.sidebar
+        sidebar.new_chat.clicked.connect(self.new_chat)
+        sidebar.models.clicked.connect(self.show_models)
+        sidebar.menu.clicked.connect(self.commands.show_menu)
+        sidebar.chat_chosen.connect(self._open_chat)
+        sidebar.filing.undoable.connect(self.banner.tell)
+        sidebar.filing.export_wanted.connect(self.transfers.ask_to_export)
+        state.workers.failed.connect(self._show_error)
+        state.models.load_failed.connect(self._show_load_error)
+        state.models.opened.connect(self.show_chat)
+        state.models.noticed.connect(self._show_notice)
+        state.answers.noticed.connect(self._show_notice)
+        state.talk.needs_model.connect(self.show_models)
+        state.chat.changed.connect(self._show_title)
+        state.chat.switched.connect(self._remember_chat)
+        state.answers.began.connect(self._remember_chat)
+
+    def _restore(self, layout: dict[str, object]) -> None:
+        geometry = QByteArray.fromBase64(str(layout.get("geometry", "")).encode())
+        if not self.restoreGeometry(geometry):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1180, 800)))
+        panels, folded = layout.get("panels"), layout.get("folded")
+        widgets: dict[str, QWidget] = {"chats": self.sidebar, "settings": self._settings_frame}
+        self.panels = Panels(
+            self, widgets, panels if isinstance(panels, list) else ["settings", "chats"]
+        )
+        self.panels.arrange()
+        self.sidebar.folded = set(map(str, folded)) if isinstance(folded, list) else set()
+
+    def _finish_starting(self) -> None:
+        state = self.state
+        state.models.start(self._file)
+        state.workers.call(lambda: state.services.preferences.get("last_chat", ""), self._greet)
+        self._fill_settings()
+
+    def _greet(self, last_chat: str) -> None:
+        state = self.state
+        untouched = not state.talk.busy and not self.chat_page.composer.field.text()
+        if last_chat and untouched and not state.chat.id:
+            state.chat.open(last_chat)
+        elif not state.models.current:
+            self.show_models()
+        self.started.emit()
+
+    def _fill_settings(self) -> None:
+        if not self.settings and self.panels.is_shown("settings"):
+            from inglenook.gui.settings.panel import SettingsPanel
+
+            self.settings = SettingsPanel(self.state)
+            column(self.settings, on=self._settings_frame)
+
+    def _show_page(self, page: QWidget) -> None:
+        self._pages.setCurrentWidget(page)
+        self.panels.suppress("settings", page is not self.chat_page)
+        self._fill_settings()
+
+    def _open_chat(self, chat: Chat, message_id: int | None, query: str) -> None:
+        self.show_chat()
+        if message_id:
+            self.state.chat.open_at(
+                chat.id, message_id, lambda: self.chat_page.transcript.go_to(message_id, query)
+            )
+        else:
+            self.state.chat.open(chat.id)
+
+    def _remember_chat(self) -> None:
+        self.state.remember("last_chat", self.state.chat.id or "")
+
+    def _running_work(self) -> list[str]:
+        answering = self.tr("Writing an answer in “{title}”")
+        work = [answering.format(title=a.turn.chat.title) for a in self.state.answers.live.values()]
+        cards = self._models_page.cards() if self._models_page else []
+        work += [self.tr("Downloading: {name}").format(name=c.name) for c in cards if c.running]
+        return work + [self.transfers.running] * bool(self.transfers.running)
+
+    def _show_title(self) -> None:
+        chat = self.state.chat.chat
+        self.setWindowTitle(
+            f"{chat.title} – Inglenook".replace("[*]", "[*][*]") if chat else "Inglenook"
+        )
+
+    def _show_notice(self, phrase: Phrase) -> None:
+        self.banner.tell(say(phrase))
+
+    def _show_error(self, error: UserError) -> None:
+        self.banner.tell(say(error.phrase), problem=True)
+
+    def _show_load_error(self, error: UserError) -> None:
+        if not self.state.chat.live:  # Or the answer that waits for the model will say it.
+            retry = (self.tr("Try again"), self.state.models.ensure_loading)
+            self.banner.tell(say(error.phrase), retry, problem=True)
