@@ -1,0 +1,170 @@
+#!/usr/bin/env python3
+"""Sets Inglenook up if need be, and runs it. Needs nothing but Python.
+
+python3 run.py          open the window
+python3 run.py ARGS     run `inglenook ARGS`
+python3 run.py test     run the tests; further arguments go to pytest
+python3 run.py check    run the linters and the type checker
+"""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PINS = ROOT / "packaging" / "constraints.txt"
+OLDEST_PYTHON = (3, 11)
+
+# What Qt loads from the system on Linux: each library with its Debian and its Arch package.
+QT_LIBRARIES = {
+    "libEGL.so.1": ("libegl1", "libglvnd"),
+    "libGL.so.1": ("libgl1", "libglvnd"),
+    "libX11-xcb.so.1": ("libx11-xcb1", "libx11"),
+    "libdbus-1.so.3": ("libdbus-1-3", "dbus"),
+    "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
+    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
+    "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
+    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
+    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb"),
+    "libxcb-render-util.so.0": ("libxcb-render-util0", "xcb-util-renderutil"),
+    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
+    "libxcb-sync.so.1": ("libxcb-sync1", "libxcb"),
+    "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
+    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
+}
+COMPILER = {"g++": ("g++", "gcc")}
+TEST_PROGRAMS = {
+    "Xvfb": ("xvfb", "xorg-server-xvfb"),
+    "xdotool": ("xdotool", "xdotool"),
+    "pdftotext": ("poppler-utils", "poppler"),
+}
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def fail(text: str) -> NoReturn:
+    say(text)
+    sys.exit(1)
+
+
+def succeeds(command: list[str]) -> bool:
+    """Run a set-up step, keeping stdin and stdout free for the command that follows."""
+    return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, cwd=ROOT) == 0
+
+
+def is_present(need: str) -> bool:
+    if ".so" not in need:
+        return bool(shutil.which(need))
+    try:
+        ctypes.CDLL(need)
+    except OSError:
+        return False
+    return True
+
+
+def install_command(missing: dict[str, tuple[str, str]]) -> list[str]:
+    debian, arch = (sorted(set(names)) for names in zip(*missing.values()))  # noqa: B905
+    if shutil.which("apt-get"):
+        return ["apt-get", "install", "-y", *debian]
+    if shutil.which("pacman"):
+        return ["pacman", "-S", "--needed", "--noconfirm", *arch]
+    provides = [f"{need}()(64bit)" if ".so" in need else f"/usr/bin/{need}" for need in missing]
+    return [next(filter(shutil.which, ("dnf", "zypper")), "dnf"), "install", "-y", *provides]
+
+
+def provide(needs: dict[str, tuple[str, str]]) -> bool:
+    """Install missing system packages if that takes no password, or else print the command."""
+    missing = {need: names for need, names in needs.items() if not is_present(need)}
+    if sys.platform != "linux" or not missing:
+        return True
+    command = install_command(missing)
+    as_root = ["sudo", "-n"] if os.geteuid() else []
+    if shutil.which(command[0]) and (
+        not as_root
+        or (
+            shutil.which("sudo")
+            and not subprocess.run([*as_root, "true"], capture_output=True).returncode
+        )
+    ):
+        say("Installing system packages: " + " ".join(command))
+        if command[0] == "apt-get":
+            succeeds([*as_root, "apt-get", "update", "-qq"])
+        if succeeds([*as_root, "env", "DEBIAN_FRONTEND=noninteractive", *command]):
+            return True
+    say(f"Some system packages are missing. Install them with:\n\n  sudo {shlex.join(command)}\n")
+    return False
+
+
+def set_up(extras: set[str]) -> None:
+    """Make .venv hold the pinned packages. A stamp records that, so later starts skip it."""
+    recipe = PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)
+    digest = hashlib.sha256(recipe).hexdigest()
+    stamp, python = VENV / "inglenook-stamp", shutil.which("python", path=PROGRAMS)
+    done = set(stamp.read_text().split()) if stamp.exists() and python else set()
+    if {digest, *extras} <= done:
+        return
+    if not done:
+        say("Setting up Inglenook. The first run compiles llama.cpp, which takes some minutes.")
+        provide(QT_LIBRARIES)  # The command line works without them.
+        if not shutil.which("c++") and not provide(COMPILER):
+            sys.exit(1)
+        if not succeeds([sys.executable, "-m", "venv", str(VENV)]):
+            fail("Can't make .venv. On Debian and Ubuntu: sudo apt-get install -y python3-venv")
+    target = f".[{','.join(sorted(extras))}]" if extras else "."
+    pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--disable-pip-version-check"]
+    if not succeeds([*pip, "--constraint", str(PINS), "--editable", target]):
+        fail(
+            "Installing failed; the cause is above. It needs a network connection, 3 GB of disk "
+            "space and a C++ compiler (Xcode's command line tools on macOS, Visual Studio's Build "
+            "Tools on Windows). Run the same command again to carry on."
+        )
+    stamp.write_text(" ".join({digest, *extras, *(done if digest in done else ())}))
+
+
+def run(program: str, arguments: list[str]) -> NoReturn:
+    command = [str(PROGRAMS / program), *arguments]
+    if os.name == "nt":  # There, exec would give the prompt back while the program still runs.
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        fail("Inglenook needs Python 3.11 or later. Get it from python.org, and run this with it.")
+    if arguments[:1] == ["check"]:
+        set_up({"test", "lint"})
+        checks = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+        results = [succeeds([str(PROGRAMS / name), *options]) for name, *options in checks]
+        sys.exit(not all(results))
+    if arguments[:1] == ["test"]:
+        set_up({"test"})
+        if not provide({**QT_LIBRARIES, **TEST_PROGRAMS}):
+            sys.exit(1)
+        os.chdir(ROOT)
+        run("python", ["-m", "pytest", *arguments[1:]])
+    set_up(set())
+    opens_window = not arguments or (len(arguments) == 1 and Path(arguments[0]).is_file())
+    if opens_window and not provide(QT_LIBRARIES):
+        sys.exit(1)
+    run("python", ["-P", "-m", "inglenook", *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        fail("Stopped. Run the same command again to carry on.")

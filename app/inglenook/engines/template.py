@@ -19,7 +19,7 @@ from inglenook.core.phrases import Phrase
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
-    "<|im_start|>assistant\n"
+    "<|im_start|>assistant{{ '\n' }}"
 )
 _THINKING_SWITCHES = ("enable_thinking", "thinking")
 

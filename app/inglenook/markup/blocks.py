@@ -98,7 +98,8 @@ def _leaf(tokens: Sequence[Token], index: int) -> Iterator[tuple[int, Block]]:
         yield line, Block("code_head", language=language)
         first = line + (token.type == "fence")
         for number, text in enumerate(token.content.removesuffix("\n").split("\n"), first):
-            yield number, Block("code", (Run(text),), language=language)
+            # An empty block still shows one line, which has no place in the source.
+            yield number if token.content else line, Block("code", (Run(text),), language=language)
     elif token.type == "tr_open":
         cells = []
         while (opening := tokens[index + 1]).type != "tr_close":

@@ -15,6 +15,18 @@ _parser = cache(new_parser)
 _HALF_MARKUP = re.compile(r"^[ >]*(?:`{1,2}|~{1,2}|\|[ :|-]*|[-=]{1,2})\Z", re.MULTILINE)
 
 
+def _tidy_ending(source: str) -> str:
+    """Hide half-written markup, and show a table as one from its first cell."""
+    source = _HALF_MARKUP.sub("", source)
+    *earlier, line = source.removesuffix("\n").split("\n")
+    starts_table = line.startswith("|") and not (earlier and "|" in earlier[-1])
+    if starts_table and (cells := len(re.findall(r"(?<!\\)\|", line.rstrip("| ")))):
+        ruled = source.removesuffix("\n") + "\n" + "|-" * cells + "|"
+        if _parser().parse(ruled)[-1].type == "table_close":  # And not a line of code.
+            return ruled
+    return source
+
+
 class GrowingMarkdown:
     """Blocks that nothing can change any more are settled, and their source is forgotten.
 
@@ -38,7 +50,9 @@ class GrowingMarkdown:
         if last and self._references:  # A link's definition can follow its use.
             self._restart()
             self._rest = re.sub(r"\r\n?", "\n", "".join(self._chunks))
-        source = self._opening + (self._rest if last else _HALF_MARKUP.sub("", self._rest))
+        source = self._opening + self._rest
+        if not last:
+            source = _tidy_ending(source)
         found: dict[str, Any] = {"references": dict(self._references) if last else {}}
         tokens = _parser().parse(source, found)
         self._references |= found["references"]

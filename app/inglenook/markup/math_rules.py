@@ -13,6 +13,7 @@ _DISPLAY = re.compile(rf"\$\${_BODY}\$\$|\\\[{_BODY}\\\]")
 _INLINE = re.compile(rf"\\\({_BODY}\\\)|\${_DOLLAR_BODY}\$(?![0-9A-Za-z])")
 # Dollars with spaces inside them need more evidence than dollars without.
 _SPACED_FORMULA = re.compile(r" (?:[A-Za-z]|[A-Za-z]\(.*\)|.*[\\^_=].*) ")
+_PRICE_AND_PROSE = re.compile(r"\d[\d.,]*(?: [a-z]{2}|[^\x00-\x7f])[^\\^_=]*")
 _CLOSERS = {"$$": "$$", "\\[": "\\]"}
 
 
@@ -26,7 +27,7 @@ def inline_math(state: StateInline, silent: bool) -> bool:
     single_dollars = not display and match[2]
     if single_dollars and source != source.strip() and not _SPACED_FORMULA.fullmatch(source):
         return False
-    if not source.strip():
+    if not source.strip() or (single_dollars and _PRICE_AND_PROSE.fullmatch(source)):
         return False
     if not silent:
         token = state.push("math_inline", "", 0)

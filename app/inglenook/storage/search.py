@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from inglenook.storage.records import Chat, joined
 
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe0f]")
+_CONTROLS = re.compile("[\0-\x1f\x7f]")
 # What is a word by itself: any mark or symbol, and each character of the scripts that have no
 # spaces between words (Thai, Lao, kana and the Han blocks).
 _SINGLES = re.compile(r"([^\w\s]|[_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af])")
@@ -31,7 +32,7 @@ class Hit:
 
 def plain(text: str) -> str:
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    return unicodedata.normalize("NFC", bare).replace("\0", " ").replace("’", "'")
+    return _CONTROLS.sub(" ", unicodedata.normalize("NFC", bare)).replace("’", "'")
 
 
 def _fold(text: str) -> str:

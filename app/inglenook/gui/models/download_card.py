@@ -11,7 +11,7 @@ from inglenook.engines.child import drain
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import Button, ProgressLine, column, label, row
+from inglenook.gui.widgets.basics import Button, ProgressLine, column, label, row, set_look
 from inglenook.library.catalog import find_reference
 from inglenook.library.pull import pull
 
@@ -27,7 +27,8 @@ class DownloadCard(QFrame):
         self.name = name
         self.wanted = ""  # A catalog id, or whatever else `pull` takes.
         self.setProperty("look", "card")
-        self.button = Button("", self.start_or_cancel, "primary" if primary else "")
+        self._look = "primary" if primary else ""
+        self.button = Button("", self.start_or_cancel)
         self.button.setMinimumWidth(110)
         self.status = label(look="small")
         self.progress = ProgressLine(self.tr("Download progress"))
@@ -55,10 +56,12 @@ class DownloadCard(QFrame):
         )
         self.problem.hide()
         self.button.show_as(self.tr("Cancel"))
+        set_look(self.button, "")
 
     def _show_idle(self) -> None:
         self._cancel = None
         self.button.show_as(self.tr("Download"))
+        set_look(self.button, self._look)
         self.button.setAccessibleName(self.tr("Download {name}").format(name=self.name))
         self.progress.hide()
         self.status.hide()

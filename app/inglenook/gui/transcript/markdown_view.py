@@ -160,7 +160,7 @@ class MarkdownView(TextView):
         head = self._writer.blocks[span.head]
         left = head.quotes * QUOTE_INDENT + head.lists * self._writer.formats.indent
         top, bottom = self._bounds(span.head).top(), self._bounds(span.last).bottom()
-        box = QRectF(left, top, self.viewport().width() - left, bottom - top + CODE_PADDING - 2)
+        box = QRectF(left, top, self.viewport().width() - left, bottom - top + CODE_PADDING)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme().colour("sunken"))
         painter.drawRoundedRect(box, 10, 10)

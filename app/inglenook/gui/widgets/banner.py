@@ -6,7 +6,15 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame
 
-from inglenook.gui.widgets.basics import Button, IconButton, ProgressLine, column, label, row
+from inglenook.gui.widgets.basics import (
+    Button,
+    IconButton,
+    ProgressLine,
+    column,
+    label,
+    row,
+    set_look,
+)
 
 Offer = tuple[str, Callable[[], object]]
 
@@ -32,9 +40,7 @@ class Banner(QFrame):
         self.hide()
 
     def tell(self, text: str, offer: Offer | None = None, *, problem: bool = False) -> None:
-        if self.property("look") != (look := "problem" if problem else "notice"):
-            self.setProperty("look", look)
-            self.style().polish(self)
+        set_look(self, "problem" if problem else "notice")
         self.message.setText(text)
         self._act = offer[1] if offer else None
         self.button.show_as(offer[0] if offer else "")

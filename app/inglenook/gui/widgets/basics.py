@@ -89,6 +89,13 @@ def frame(look: str) -> QFrame:
     return widget
 
 
+def set_look(widget: QWidget, look: str) -> None:
+    """Change the style sheet's look of a widget that may be on screen."""
+    if widget.property("look") != look:
+        widget.setProperty("look", look)
+        widget.style().polish(widget)
+
+
 def tooltip(text: str) -> str:
     """Rich text, so that it wraps; escaped, so that it stays text."""
     return f"<qt>{escape(text)}</qt>".replace("\n", "<br>")

@@ -1,0 +1,80 @@
+import threading
+from threading import Event as Cancel
+
+import pytest
+
+from inglenook.chat.answering import answer_turn
+from inglenook.chat.turns import ask, rephrase
+from inglenook.core.events import Piece
+from inglenook.engines.child import drain
+from tests.support.helpers import Answer, add_chat, request, shown_texts, talking_to, wait_until
+
+
+@pytest.fixture
+def answer(services):
+    def answer(turn, path, report=lambda _event: None, cancel=None, **overrides):
+        model = services.library.find(str(path))
+        return drain(answer_turn(services, turn, model, overrides, cancel or Cancel()), report)
+
+    return answer
+
+
+def test_an_answer_records_how_it_was_made(history, answer, hello_model):
+    turn = ask(history, None, "Hi", {"top_k": 3})
+    assert shown_texts(history, turn.chat.id) == ["Hi", ""]
+    answer(turn, hello_model, context=256)
+    saved = history.messages.branch(turn.answer.id)[-1]
+    details = saved.details
+    assert (saved.text, saved.ending, len(details.tokens)) == ("Hello there.", "stop", 3)
+    assert (details.model_name, details.settings["top_k"], details.context) == ("hello", 3, 256)
+    assert details.seed is not None
+
+
+def test_text_is_saved_even_while_no_more_comes(history, answer, ticking_model):
+    turn, cancel = ask(history, None, "Hi", {}), Cancel()
+
+    def hold_up(event):
+        if isinstance(event, Piece) and not cancel.is_set():
+            wait_until(lambda: shown_texts(history, turn.chat.id)[-1] == "tick")
+            cancel.set()
+
+    assert answer(turn, ticking_model, hold_up, cancel).answer.ending == "cancelled"
+
+
+def test_a_refused_question_leaves_the_chat_as_it_was(history, answer, hello_model):
+    chat = add_chat(history, "q", "a", "q2", "a2")
+    first = history.messages.branch(chat.leaf_id)[0]
+    for start in (
+        lambda text: ask(history, None, text, {}),
+        lambda text: ask(history, chat.id, text, {}),
+        lambda text: rephrase(history, first, text),
+    ):
+        assert answer(start("x" * 500), hello_model, context=128).answer is None
+        assert history.messages.counts() == {chat.id: 4}
+        assert [found.leaf_id for found in history.chats.all()] == [chat.leaf_id]
+
+
+def test_a_full_disk_keeps_the_question_and_hands_the_answer_back(history, answer, ticking_model):
+    turn = ask(history, None, "Hi", {})
+    with history.transaction() as db:
+        db.execute("PRAGMA max_page_count = 1")
+    outcome = answer(turn, ticking_model, max_tokens=1500)
+    assert (outcome.saved, outcome.answer.text.count("tick")) == (False, 500)
+    assert "is full" in str(outcome.finish.error)
+    assert shown_texts(history, turn.chat.id)[0] == "Hi"
+
+
+def test_jobs_take_turns_and_one_that_waits_can_be_cancelled(ticking_model):
+    with talking_to(ticking_model) as model:
+        stop_first, stop_waiting, answers = Cancel(), Cancel(), []
+        first = model.events(request("1"), stop_first)
+        next(event for event in first if isinstance(event, Piece))
+        second = threading.Thread(target=lambda: answers.append(model.ask("2", max_tokens=2)))
+        second.start()
+        threading.Timer(0.1, stop_waiting.set).start()
+        assert Answer(model.events(request("3"), stop_waiting)).reason == "cancelled"
+        assert answers == []
+        stop_first.set()
+        assert Answer(first).reason == "cancelled"
+        second.join()
+    assert answers[0].text == "tick tock"

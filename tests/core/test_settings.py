@@ -1,0 +1,72 @@
+import pickle
+
+import pytest
+
+from inglenook.core.errors import SettingError
+from inglenook.core.phrases import Phrase
+from inglenook.core.settings import SETTINGS, resolve
+from inglenook.core.titles import title_for
+
+ROWS = {row.key: row for row in SETTINGS}
+
+
+def test_every_default_is_valid_and_every_dependency_is_a_row():
+    for row in SETTINGS:
+        assert row.parse(row.default) == row.default
+        assert {*row.needs, *row.unless} <= ROWS.keys()
+
+
+@pytest.mark.parametrize(
+    ("key", "raw"),
+    [
+        ("temperature", "nan"),
+        ("temperature", -1),
+        ("top_p", "1,5"),
+        ("top_k", 1.5),
+        ("seed", 2**32 - 1),
+        ("max_tokens", 0),
+        ("mirostat", 3),
+        ("sampling", "yes"),
+        ("stop", "not a list"),
+        ("stop", [""]),
+        ("system", "\udcff"),
+    ],
+)
+def test_a_bad_value_names_the_setting_and_what_is_allowed(key, raw):
+    with pytest.raises(SettingError, match=f"{ROWS[key].label} can't be .*Use "):
+        ROWS[key].parse(raw)
+
+
+def test_later_layers_win_and_auto_undoes_an_earlier_one():
+    values = resolve(
+        SETTINGS, {"top_k": 5, "seed": 1, "min_p": 0.5}, {"top_k": "7", "seed": "auto"}
+    )
+    assert (values["top_k"], values["seed"], values["min_p"]) == (7, None, 0.5)
+
+
+def test_an_error_crosses_a_process_border_and_is_translated_before_it_is_formatted():
+    error = SettingError(Phrase("x", "{label} is {value}"), label=Phrase("x", "Seed"), value="{0}")
+    copy = pickle.loads(pickle.dumps(error))
+    words = {"{label} is {value}": "{value}：{label}", "Seed": "种子"}
+    assert type(copy) is SettingError
+    assert copy.phrase.render(lambda _context, text: words[text]) == "{0}：种子"
+
+
+@pytest.mark.parametrize("template", ["{a.__class__}", "{a:>999999999}", "{b}", "{"])
+def test_a_stored_phrase_cannot_carry_a_harmful_template(template):
+    with pytest.raises(ValueError, match=r"malformed|Single"):
+        Phrase.from_json({"context": "x", "template": template, "values": {"a": 1}})
+
+
+@pytest.mark.parametrize(
+    ("question", "title"),
+    [
+        ("  # Why is\tthe sky blue?\nMore", "Why is the sky blue?"),
+        ("```python\nprint(1)\n```", "print(1)"),
+        ("word " * 30, "word " * 10 + "word…"),
+        ("天" * 40, "天" * 28 + "…"),
+        ("---", "---"),
+    ],
+)
+def test_titles(question, title):
+    assert title_for(question) == title

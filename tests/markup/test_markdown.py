@@ -1,0 +1,122 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inglenook.markup import growing
+from inglenook.markup.blocks import flatten
+from inglenook.markup.formulas import draw_formula
+from inglenook.markup.growing import GrowingMarkdown
+from inglenook.markup.html import HtmlWriter
+from inglenook.markup.parser import new_parser
+from tests.support.markdown_samples import DOCUMENTS, chunks_of
+
+
+def blocks_of(text):
+    return [block for _, block in flatten(new_parser().parse(text))]
+
+
+def runs_of(text):
+    return [run for block in blocks_of(text) for run in block.runs]
+
+
+@settings(max_examples=600)
+@given(DOCUMENTS, st.integers(1, 12), st.sampled_from(["\n", "\r\n"]))
+def test_streamed_blocks_equal_one_shot_and_changes_are_reported(text, size, newline):
+    markdown, mirror = GrowingMarkdown(), []
+    for chunk in chunks_of(text.replace("\n", newline), size):
+        changed = markdown.append(chunk)
+        mirror[changed:] = markdown.blocks[changed:]
+    changed = markdown.append("", last=True)
+    mirror[changed:] = markdown.blocks[changed:]
+    assert mirror == blocks_of(text)
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"),
+    [("", "Some words.\n\n"), ("```py\n", "x = 1\n"), ("", "1. item\n"), ("|a|\n|-|\n", "|1|\n")],
+)
+def test_only_the_end_of_a_long_text_is_parsed_again(start, unit, monkeypatch):
+    parser, sizes = new_parser(), []
+    parse = parser.parse
+    parser.parse = lambda source, env=None: sizes.append(len(source)) or parse(source, env)
+    monkeypatch.setattr(growing, "_parser", lambda: parser)
+    markdown = GrowingMarkdown()
+    for chunk in chunks_of(start + unit * 300, 5):
+        markdown.append(chunk)
+    assert max(sizes) < 80
+
+
+@pytest.mark.parametrize(
+    ("text", "formulas"),
+    [
+        ("$x^2$ and \\(y\\) and $ a_1 $", ["x^2", "y", "a_1"]),
+        ("\\[\na\n- b\n=\n\\]", ["a\n- b\n="]),
+        ("so $$a*b*c$$, 即$x$的值", ["a*b*c", "x"]),
+        ("$3 for tea and $12 for cake", []),
+        ("Tea is $3 and cake is $12, but $x$ is free", ["x"]),
+        ("$5-$10, or 5$ and 10$", []),
+        ("$HOME/$USER and `$x$` and \\$y\\$", []),
+        ("$$\nx^2", []),
+    ],
+)
+def test_what_counts_as_a_formula(text, formulas):
+    assert [run.formula for run in runs_of(text) if run.formula] == formulas
+
+
+@pytest.mark.parametrize(
+    "text", ["List<int>", "<answer>42</answer>", "<waves> hello", "<script>alert(1)</script>"]
+)
+def test_angle_brackets_show_as_typed(text):
+    assert blocks_of(text)[0].text == text
+    assert "<" not in HtmlWriter().html(text).removeprefix('<p dir="auto">').removesuffix("</p>\n")
+
+
+def test_only_web_and_mail_links_are_links_and_images_are_never_loaded():
+    text = (
+        "[a](https://example.org) [b](mailto:a@example.org) [c](file:///etc/passwd) "
+        "[d](javascript:alert(1)) ![e](http://example.org/e.png) ![f](/f.png) (http://example.org/g)."
+    )
+    assert [run.link for run in runs_of(text) if run.link] == [
+        "https://example.org",
+        "mailto:a@example.org",
+        "http://example.org/e.png",
+        "http://example.org/g",
+    ]
+    html = HtmlWriter().html(text)
+    assert "<img" not in html
+    assert html.count("href=") == 3
+
+
+def test_bold_works_against_chinese_punctuation():
+    assert [(run.text, set(run.styles)) for run in runs_of("请**注意：**这里")] == [
+        ("请", set()),
+        ("注意：", {"bold"}),
+        ("这里", set()),
+    ]
+
+
+@pytest.mark.parametrize("mark", ["> ", "- "])
+def test_deep_nesting_loses_no_text(mark):
+    assert blocks_of(mark * 5000 + "deep")[-1].text.endswith("deep")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("```py\nx = 1\n``", [("code_head", ""), ("code", "x = 1")]),
+        ("Total\n-", [("text", "Total")]),
+        ("| a | b |\n|--", [("head_row", "")]),
+        ("Here:\n\n| a | b", [("text", "Here:"), ("head_row", "")]),
+        ("| a | b |\n|-|-|\n| 1", [("head_row", ""), ("row", "")]),
+    ],
+)
+def test_half_written_markup_looks_sane(text, shown):
+    markdown = GrowingMarkdown()
+    markdown.append(text)
+    assert [(block.kind, block.text) for block in markdown.blocks] == shown
+
+
+def test_formulas_that_cannot_be_drawn_say_so():
+    assert draw_formula(r"\frac{a}{b}", True, 16, "black").height > 16
+    for latex in (r"\frac{", "x" * 5000, r"\text{速度}", "{" * 900 + "}" * 900):
+        assert draw_formula(latex, True, 16, "black") is None

@@ -1,0 +1,107 @@
+"""Shorthands that tests of several layers share."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from threading import Event as Cancel
+
+import psutil
+
+from inglenook.chat.scheduler import Load, Scheduler
+from inglenook.core.events import Piece
+from inglenook.core.messages import Message, Request
+from inglenook.core.settings import CHAT_SETTINGS, MODEL_SETTINGS, resolve
+from inglenook.engines.child import drain
+
+INGLENOOK = [sys.executable, "-m", "inglenook"]
+PATIENCE_S = 120
+
+
+def inglenook(*arguments, status=0, stdin=b"", **options):
+    """Run a command as a user would. It must never show a traceback."""
+    done = subprocess.run(
+        [*INGLENOOK, *map(str, arguments)], input=stdin, capture_output=True, timeout=600, **options
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.stderr
+    assert "unexpected error" not in done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
+
+
+def child_processes(pid=None):
+    children = psutil.Process(pid).children()
+    return [c for c in children if c.status() != "zombie" and "spawn_main" in str(c.cmdline())]
+
+
+def request(*texts, **options):
+    """A chat whose turns alternate, starting with the user's."""
+    extras = {key: options.pop(key) for key in ("raw", "begun", "answer_now") if key in options}
+    roles = ("user", "assistant")
+    messages = tuple(Message(roles[n % 2], text) for n, text in enumerate(texts))
+    return Request(messages, resolve(CHAT_SETTINGS, options), **extras)
+
+
+class Answer:
+    def __init__(self, events):
+        self.events = list(events)
+        self.pieces = [event for event in self.events if isinstance(event, Piece)]
+        self.text = "".join(piece.text for piece in self.pieces if not piece.reasoning)
+        self.reasoning = "".join(piece.text for piece in self.pieces if piece.reasoning)
+        self.finish = self.events[-1]
+        self.reason, self.usage = self.finish.reason, self.finish.usage
+
+
+class Talker:
+    def __init__(self, path, settings):
+        self.scheduler = Scheduler()
+        self.load = Load(path, resolve(MODEL_SETTINGS, settings))
+
+    def events(self, asked, cancel=None):
+        return self.scheduler.generate(self.load, asked, cancel or Cancel())
+
+    def prompt(self, *texts, **options):
+        job = self.scheduler.prompt(self.load, request(*texts, **options), Cancel())
+        return drain(job, lambda _event: None)
+
+    def ask(self, *texts, **options):
+        return Answer(self.events(request(*texts, **options)))
+
+
+@contextmanager
+def talking_to(path, **settings):
+    """The real engine, in its child process."""
+    talker = Talker(path, settings)
+    try:
+        yield talker
+    finally:
+        talker.scheduler.unload()
+
+
+def add_chat(history, *texts, title="A chat", **fields):
+    chat = history.chats.create(title, fields.pop("settings", {}))
+    parent = None
+    with history.transaction(write=True):
+        for number, text in enumerate(texts):
+            parent = history.messages.add(
+                chat.id, parent, ("user", "assistant")[number % 2], text
+            ).id
+    return history.chats.change(chat.id, **fields)
+
+
+def shown_texts(history, chat_id):
+    return [m.text for m in history.messages.branch(history.chats.get(chat_id).leaf_id)]
