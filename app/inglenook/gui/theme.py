@@ -1,11 +1,21 @@
 """Colours, icons and the size of the text that is read."""
 
 import json
+import sys
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtCore import QLocale, QObject, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontDatabase,
+    QFontInfo,
+    QIcon,
+    QPainter,
+    QPalette,
+    QPixmap,
+)
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -29,7 +39,16 @@ _PALETTE = {
 }
 _SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 _SMALLEST_POINT_SIZE = 10
+_CODE_FAMILY = {"win32": "Consolas", "darwin": "Menlo"}
+_CHINESE_FAMILY = {"win32": "Microsoft YaHei UI", "darwin": "PingFang SC"}
 ZOOM_RANGE = (70, 200)
+
+
+def _chinese_families() -> list[str]:
+    """Left alone, an English system may draw Chinese in Japanese forms or the wrong weight."""
+    if QLocale.system().name() in ("ja_JP", "ko_KR", "zh_TW", "zh_HK"):
+        return []
+    return [_CHINESE_FAMILY.get(sys.platform, "Noto Sans CJK SC")]
 
 
 class Theme(QObject):
@@ -45,6 +64,7 @@ class Theme(QObject):
         app.setStyle("Fusion")
         font = app.font()
         font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINT_SIZE))
+        font.setFamilies([QFontInfo(font).family(), *_chinese_families()])
         app.setFont(font)
         app.styleHints().colorSchemeChanged.connect(self._apply)
 
@@ -71,7 +91,8 @@ class Theme(QObject):
 
     def code_font(self) -> QFont:
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setFamilies(["Cascadia Mono", "Consolas", "Menlo", "DejaVu Sans Mono", font.family()])
+        family = _CODE_FAMILY.get(sys.platform) or QFontInfo(font).family()  # Not its alias.
+        font.setFamilies([family, *_chinese_families()])
         font.setPointSizeF(self.reading_font().pointSizeF() * 0.9)
         return font
 

@@ -16,9 +16,10 @@ def install_language(app: QCoreApplication, choice: str) -> list[QTranslator]:
         choice = (
             "zh_CN" if next((tag for tag in spoken if tag in ("en", "zh")), "") == "zh" else "en"
         )
+    if QLocale().language() != QLocale(choice).language():
+        QLocale.setDefault(QLocale(choice))  # For dates, and the Chinese forms of Han characters.
     if choice == "en":
         return []
-    QLocale.setDefault(QLocale(choice))  # Also picks the Chinese forms of shared Han characters.
     translators = []
     for name, folder in (
         ("qtbase", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)),

@@ -201,7 +201,9 @@ class MainWindow(QWidget):
 
     def _greet(self, last_chat: str) -> None:
         state = self.state
-        untouched = not state.talk.busy and not self.chat_page.composer.field.text()
+        untouched = (
+            not state.talk.busy and not self.chat_page.composer.field.document().isModified()
+        )
         if last_chat and untouched and not state.chat.id:
             state.chat.open(last_chat)
         elif not state.models.current:

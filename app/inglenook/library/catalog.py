@@ -1,7 +1,7 @@
 """The models that the app offers by itself."""
 
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from inglenook.core.folders import bundled
@@ -12,7 +12,7 @@ from inglenook.library.references import Reference, parse_reference
 class CatalogEntry:
     id: str
     name: str
-    summary: str
+    summary: dict[str, str] = field(compare=False)  # By language.
     licence: str
     download_bytes: int
     repo: str

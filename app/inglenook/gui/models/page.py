@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from inglenook.core.phrases import Phrase, byte_size
 from inglenook.gui.models.download_card import DownloadCard
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import (
     STRETCH,
     Button,
@@ -84,7 +83,7 @@ class ModelsPage(QScrollArea):
         facts = self.tr("{size} download  ·  {licence}").format(
             size=byte_size(entry.download_bytes), licence=entry.licence
         )
-        summary = label(say(Phrase("catalog", entry.summary)), wrap=True)
+        summary = label(entry.summary.get(QLocale().name()[:2], entry.summary["en"]), wrap=True)
         column(label(entry.name, "strong"), summary, label(facts, "small"), on=body, gap=3)
         card = DownloadCard(self._state, body, entry.name, primary=first)
         card.wanted = entry.id

@@ -29,7 +29,6 @@ class SettingsPanel(QWidget):
         self._reload.timeout.connect(self._apply_model_edits)
         self.reset = Button(self.tr("Reset"), lambda: state.chat.change_settings({}), "quiet")
         self.presets = Button("")
-        self.presets.setObjectName("presets")
         self._preset_menu = QMenu(self)
         self._preset_menu.aboutToShow.connect(self._fill_preset_menu)
         self.presets.setMenu(self._preset_menu)

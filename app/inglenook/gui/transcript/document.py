@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QRectF, QUrl
 from PySide6.QtGui import (
     QTextBlock,
     QTextBlockFormat,
@@ -43,6 +43,7 @@ class DocumentWriter:
         self._formulas = formulas
         self._density = density
         self._images: dict[tuple[Key, str], QTextImageFormat] = {}
+        self._tables: list[tuple[int, QTextTable]] = []  # Each with the index of its head.
         self.formats = formats
         self.blocks: list[Block] = []
         self.positions: list[int] = []
@@ -56,15 +57,19 @@ class DocumentWriter:
     def text_block(self, index: int) -> QTextBlock:
         return self._document.findBlock(self.positions[index])
 
+    def bounds(self, index: int) -> QRectF:
+        return self._document.documentLayout().blockBoundingRect(self.text_block(index))
+
     def rewrite(self, blocks: Sequence[Block], start: int) -> int:
         """Returns the index that it really started from."""
         # Qt gives an empty block the format of whatever is removed after it.
         while 0 < start < len(self.blocks) and self._is_empty(start - 1):
             start -= 1
         cursor = QTextCursor(self._document)
-        cursor.beginEditBlock()
+        # Outside the edit block: within one, Qt's record of its tables goes stale.
         if start < len(self.blocks):
             self._truncate(cursor, start)
+        cursor.beginEditBlock()
         for block in blocks[start:]:
             cursor.movePosition(QTextCursor.MoveOperation.End)
             if block.kind in _ROWS:
@@ -78,28 +83,20 @@ class DocumentWriter:
     def _is_empty(self, index: int) -> bool:
         return self.blocks[index].kind not in _ROWS and not self.blocks[index].text
 
-    def _has_spare_block(self, index: int) -> bool:
-        """An empty document has one block, and so has the end of a table."""
-        return index == 0 or self.blocks[index - 1].kind in _ROWS
-
-    def _table_at(self, index: int) -> QTextTable:
-        cursor = QTextCursor(self._document)
-        cursor.setPosition(self.positions[index])
-        return cursor.currentTable()
-
     def _truncate(self, cursor: QTextCursor, start: int) -> None:
         kind = self.blocks[start].kind
+        while self._tables and self._tables[-1][0] >= start:
+            self._tables.pop()
         if kind == "row":
-            table = self._table_at(start)
-            first_row = table.cellAt(self.positions[start]).row()
-            table.removeRows(first_row, table.rows() - first_row)
+            head, table = self._tables[-1]
+            table.removeRows(start - head, table.rows() - (start - head))
             cursor.setPosition(table.lastPosition() + 1)
         else:
-            keeps_block = kind != "head_row" and self._has_spare_block(start)
-            cursor.setPosition(self.positions[start] - (not keeps_block))
+            cursor.setPosition(max(0, self.positions[start] - 1))
         cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
         cursor.removeSelectedText()
-        if self._has_spare_block(start):
+        # What is left is the empty block that Qt keeps in an empty document and after a table.
+        if start == 0 or self.blocks[start - 1].kind in _ROWS:
             if item_of := cursor.currentList():
                 item_of.remove(cursor.block())
             cursor.setBlockFormat(QTextBlockFormat())
@@ -114,7 +111,7 @@ class DocumentWriter:
     def _add_block(self, cursor: QTextCursor, block: Block) -> None:
         index = len(self.blocks)
         form = self.formats.block(block, self.blocks[-1] if index else None)
-        if self._has_spare_block(index):
+        if index == 0:
             cursor.setBlockFormat(form)
         else:
             cursor.insertBlock(form, QTextCharFormat())
@@ -131,8 +128,9 @@ class DocumentWriter:
         if block.kind == "head_row":
             before = self.blocks[-1] if self.blocks else None
             table = cursor.insertTable(1, len(block.cells), self.formats.table(block, before))
+            self._tables.append((len(self.blocks), table))
         else:
-            table = self._table_at(len(self.blocks) - 1)
+            table = self._tables[-1][1]
             table.appendRows(1)
         row = table.rows() - 1
         self.positions.append(table.cellAt(row, 0).firstPosition())

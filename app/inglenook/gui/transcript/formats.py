@@ -23,18 +23,9 @@ QUOTE_INDENT = 16
 CODE_PADDING = 14
 CODE_HEAD_HEIGHT = 36
 _HEADING_SIZES = {1: 1.45, 2: 1.25, 3: 1.1}
-_BULLETS = (
-    QTextListFormat.Style.ListDisc,
-    QTextListFormat.Style.ListCircle,
-    QTextListFormat.Style.ListSquare,
-)
-_BOXES: dict[object, QTextBlockFormat.MarkerType] = {
-    "todo": QTextBlockFormat.MarkerType.Unchecked,
-    "done": QTextBlockFormat.MarkerType.Checked,
-}
 _ALIGNMENTS = {"center": Qt.AlignmentFlag.AlignHCenter, "right": Qt.AlignmentFlag.AlignRight}
 _FIXED = QTextBlockFormat.LineHeightTypes.FixedHeight.value
-_AT_LEAST = QTextBlockFormat.LineHeightTypes.MinimumHeight.value
+_EXTRA = QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value
 
 
 def is_right_to_left(text: str) -> bool:
@@ -63,8 +54,9 @@ class Formats:
         form.setTopMargin(self.gap_above(block, before))
         # A list item is indented by its list.
         form.setIndent(0 if block.marker is not None else block.lists)
-        form.setMarker(_BOXES.get(block.marker, QTextBlockFormat.MarkerType.NoMarker))
         start, end = block.quotes * QUOTE_INDENT, 0
+        if isinstance(block.marker, int):  # Room for a number too wide for the indent.
+            start += max(0, len(str(block.marker)) - 2) * round(self.em / 2)
         if block.kind in ("code", "code_head"):
             start, end = start + CODE_PADDING, CODE_PADDING
             height = CODE_HEAD_HEIGHT if block.kind == "code_head" else round(self.em * 1.05)
@@ -81,7 +73,7 @@ class Formats:
 
     def paragraph(self, text: str, alignment: str = "") -> QTextBlockFormat:
         form = QTextBlockFormat()
-        form.setLineHeight(round(self.em * 1.16), _AT_LEAST)
+        form.setLineHeight(round(self.em * 0.16), _EXTRA)
         backwards = is_right_to_left(text)
         form.setLayoutDirection(
             Qt.LayoutDirection.RightToLeft if backwards else Qt.LayoutDirection.LeftToRight
@@ -96,8 +88,9 @@ class Formats:
         if isinstance(block.marker, int):
             form.setStyle(QTextListFormat.Style.ListDecimal)
             form.setStart(block.marker)
+            form.setNumberSuffix(".\u2009")
         else:
-            form.setStyle(_BULLETS[(block.lists - 1) % len(_BULLETS)])
+            form.setStyle(QTextListFormat.Style.ListStyleUndefined)  # The decorator draws it.
         return form
 
     def run(self, run: Run, block: Block) -> QTextCharFormat:
@@ -118,7 +111,9 @@ class Formats:
 
     def cell(self, block: Block) -> QTextTableCellFormat:
         form = QTextTableCellFormat()
-        form.setPadding(5)
+        form.setTopPadding(7)
+        form.setBottomPadding(3)
+        form.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignMiddle)
         form.setLeftPadding(12)
         form.setRightPadding(12)
         form.setBorder(1)

@@ -3,17 +3,15 @@
 from bisect import bisect_right
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRectF, Qt, QTimer, QUrl
+from PySide6.QtCore import QPoint, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication, QPainter, QPaintEvent
 
 from inglenook.gui.theme import theme
-from inglenook.gui.transcript.document import CodeSpan, DocumentWriter
+from inglenook.gui.transcript.decorations import Decorator
+from inglenook.gui.transcript.document import DocumentWriter
 from inglenook.gui.transcript.formats import (
-    CODE_HEAD_HEIGHT,
     CODE_PADDING,
-    QUOTE_INDENT,
     Formats,
-    is_right_to_left,
 )
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.highlighter import Highlighter
@@ -69,6 +67,9 @@ class MarkdownView(TextView):
             self._timer.start(0 if self._pending else FRAME_MS)
         else:
             self._timer.stop()
+            # To a screen reader a drawn formula is only "image".
+            runs = (run for block in self._markdown.blocks for run in block.runs)
+            self.setAccessibleDescription("; ".join(run.formula for run in runs if run.formula))
 
     def select_match(self, query: str) -> int:
         while self._pending:
@@ -77,8 +78,6 @@ class MarkdownView(TextView):
 
     def space_below(self) -> int:
         blocks = self._writer.blocks
-        if blocks and blocks[-1].kind in ("row", "head_row"):
-            return -int(self._writer.formats.em) + 2  # Qt's empty line after a table.
         return CODE_PADDING if blocks and blocks[-1].kind == "code" else 0
 
     def fit_height(self) -> None:
@@ -94,16 +93,7 @@ class MarkdownView(TextView):
         )
         visible = range(max(0, first - 2), min(last + 1, len(writer.blocks)))
         with QPainter(self.viewport()) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for span in writer.code[
-                bisect_right(writer.code, visible.start - 1, key=lambda s: s.last) :
-            ]:
-                if span.head >= visible.stop:
-                    break
-                self._paint_code(painter, span)
-            for index in visible:
-                if writer.blocks[index].quotes or writer.blocks[index].kind == "rule":
-                    self._paint_lines(painter, index)
+            Decorator(painter, writer, self.viewport().width()).paint(visible)
         super().paintEvent(event)
 
     def _start_document(self) -> None:
@@ -145,40 +135,13 @@ class MarkdownView(TextView):
                 button.setParent(self.viewport())
                 button.show()
                 self._buttons.append(button)
-            top = self._bounds(spans[number].head).top()
+            top = self._writer.bounds(spans[number].head).top()
             self._buttons[number].move(self.viewport().width() - 34, int(top) + 4)
 
     def _copy_code(self, number: int) -> None:
         span = self._writer.code[number]
         lines = self._writer.blocks[span.head + 1 : span.last + 1]
         QGuiApplication.clipboard().setText("\n".join(line.text for line in lines))
-
-    def _bounds(self, index: int) -> QRectF:
-        return self.document().documentLayout().blockBoundingRect(self._writer.text_block(index))
-
-    def _paint_code(self, painter: QPainter, span: CodeSpan) -> None:
-        head = self._writer.blocks[span.head]
-        left = head.quotes * QUOTE_INDENT + head.lists * self._writer.formats.indent
-        top, bottom = self._bounds(span.head).top(), self._bounds(span.last).bottom()
-        box = QRectF(left, top, self.viewport().width() - left, bottom - top + CODE_PADDING)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme().colour("sunken"))
-        painter.drawRoundedRect(box, 10, 10)
-        painter.setPen(theme().colour("muted"))
-        title = QRectF(left + CODE_PADDING + 1, top, box.width() - 60, CODE_HEAD_HEIGHT)
-        painter.drawText(title, Qt.AlignmentFlag.AlignVCenter, head.language or self.tr("text"))
-
-    def _paint_lines(self, painter: QPainter, index: int) -> None:
-        blocks, bounds = self._writer.blocks, self._bounds(index)
-        block, width, colour = blocks[index], self.viewport().width(), theme().colour("line")
-        if block.kind == "rule":
-            painter.fillRect(0, int(bounds.center().y()), width, 1, colour)
-        backwards = block.kind != "code" and is_right_to_left(block.text)
-        for depth in range(block.quotes):
-            joined = index > 0 and blocks[index - 1].quotes > depth
-            top = self._bounds(index - 1).bottom() if joined else bounds.top()
-            x = width - depth * QUOTE_INDENT - 3 if backwards else depth * QUOTE_INDENT
-            painter.fillRect(x, int(top), 3, int(bounds.bottom() - top) + 1, colour)
 
     def _open_link(self, url: QUrl) -> None:
         if is_safe_link(url.toString()):

@@ -24,7 +24,7 @@ class QuestionBody(QWidget):
         self.text = TextView(self.tr("You said"))
         self._unfold = Button(self.tr("Show all"), self._show_all, "quiet")
         bubble = frame("bubble")
-        column(self.text, self._unfold, on=bubble, gap=4, margins=(_PADDING, 7, _PADDING, 10))
+        column(self.text, self._unfold, on=bubble, gap=4, margins=(_PADDING, 10, _PADDING, 7))
         row(STRETCH, bubble, on=self)
         self._write()
         theme().changed.connect(self._write)

@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextListFormat,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QTextBrowser
@@ -71,8 +72,16 @@ class TextView(QTextBrowser):
             found.insertText(source, QTextCharFormat())
             found = copy.find(_OBJECT, found)
         data = QMimeData()
-        data.setText(copy.toPlainText())
         data.setHtml(copy.toHtml())
+        block = copy.begin()
+        while block.isValid():
+            if items := block.textList():
+                numbered = items.format().style() == QTextListFormat.Style.ListDecimal
+                number = f"{items.format().start()}." if numbered else "-"
+                indent = "  " * (items.format().indent() - 1)
+                QTextCursor(block).insertText(f"{indent}{number} ")
+            block = block.next()
+        data.setText(copy.toPlainText())
         return data
 
     def resizeEvent(self, event: QResizeEvent) -> None:

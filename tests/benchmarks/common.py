@@ -1,0 +1,56 @@
+"""What the benchmarks share: alternating runs, the table, and the model."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.display import virtual_display
+from tests.support.helpers import inglenook
+from tests.support.real_models import CACHE
+
+
+def model_path():
+    """SmolLM2-360M at Q8_0."""
+    done = inglenook(
+        "pull", "smollm2-360m", env=os.environ | {"INGLENOOK_HOME": str(CACHE / "home")}
+    )
+    return Path(done.stdout.splitlines()[-1])
+
+
+@contextmanager
+def workplace():
+    """An empty data folder and a display, for this process and its children."""
+    with tempfile.TemporaryDirectory() as folder, virtual_display() as display:
+        os.environ.update(display, INGLENOOK_HOME=str(Path(folder) / "home"))
+        yield Path(folder)
+
+
+def alternate(rounds, **contestants):
+    """Each contestant's results, taken in turns so that the machine's moods hit all alike."""
+    results = {name: [] for name in contestants}
+    for _ in range(rounds):
+        for name, measure in contestants.items():
+            results[name].append(measure())
+    return results
+
+
+def in_own_process(module, *arguments, **options):
+    command = [sys.executable, "-m", f"tests.benchmarks.{module}", *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, **options).splitlines()[-1])
+
+
+def show(name, values, unit):
+    middle = statistics.median(values)
+    print(f"{name:58}{middle:9.2f} {unit:9}({min(values):.2f} to {max(values):.2f})", flush=True)
+    return middle
+
+
+def judge(name, value, *, at_least=None, at_most=None):
+    met = value >= at_least if at_most is None else value <= at_most
+    target = f">= {at_least}" if at_most is None else f"<= {at_most}"
+    print(f"  {name:56}{value:9.2f} target {target}: {'met' if met else 'MISSED'}", flush=True)

@@ -1,0 +1,129 @@
+"""The cost of appending to an answer, stalls at 200 tokens a second, and opening a long chat."""
+
+import statistics
+import time
+from functools import partial
+from itertools import cycle, pairwise
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from inglenook.core.events import Finish, Piece, Started
+from inglenook.gui.main import open_window
+from tests.benchmarks.common import alternate, judge, show, workplace
+from tests.support.helpers import add_chat
+from tests.support.markdown_samples import RICH_ANSWER, chunks_of
+from tests.support.tiny_models import scripted_model
+
+PROSE = (
+    "The keeper climbed the **stairs** and lit the lamp, as on `every` night before. " * 3 + "\n\n"
+)
+CODE = "def light(lamp, hour=18):\n    return lamp.on if hour > 17 else 'off'  # at dusk\n"
+
+
+def pause(milliseconds):
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+def wait(condition):
+    while not condition():
+        QApplication.processEvents()
+        time.sleep(0.0005)
+
+
+def open_chat(window, chat):
+    """Milliseconds until its last message is on screen."""
+    window.state.chat.open(None)
+    pause(150)
+    began = time.perf_counter()
+    window.state.chat.open(chat.id)
+    wait(lambda: chat.leaf_id in window.chat_page.transcript.views)
+    QApplication.processEvents()
+    window.repaint()
+    return (time.perf_counter() - began) * 1000
+
+
+def append_cost(window, opening, unit, length):
+    """Milliseconds to take in and paint five characters, below enough chat to fill the view."""
+    text = opening + unit * (length // len(unit))
+    chat = add_chat(window.state.history, "Before", PROSE * 12, "Question", "…")
+    open_chat(window, chat)
+    view = window.chat_page.transcript.views[chat.leaf_id].body.text
+    view.start_over()
+    view.append(text)
+    pause(800)
+    costs = []
+    for chunk in chunks_of(unit * (480 // len(unit)), 5):
+        began = time.perf_counter()
+        view.append(chunk)
+        view.take_pending()
+        for _ in range(3):
+            QApplication.processEvents()
+        costs.append((time.perf_counter() - began) * 1000)
+    return statistics.mean(costs)
+
+
+def stalls(window):
+    """The gaps between the ticks of a 1 ms timer while a rich answer of 20,000 characters comes.
+
+    A paced source stands in for the engine; all that follows it is the real pipeline.
+    """
+
+    def paced(_load, _request, _cancel):
+        yield Started(0, 0, 10, 8192)
+        began = time.perf_counter()
+        for number, chunk in zip(range(5000), cycle(chunks_of(RICH_ANSWER + "\n" + PROSE, 4))):
+            time.sleep(max(0, began + number / 200 - time.perf_counter()))
+            yield Piece(chunk, (number,))
+        yield Finish("stop")
+
+    window.state.services.scheduler.generate = paced
+    window.state.chat.open(None)
+    ticks, loop = [], QEventLoop()
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    window.state.answers.ended.connect(loop.quit)
+    window.state.talk.send("Go")
+    timer.start()
+    loop.exec()
+    return [(later - earlier) * 1000 for earlier, later in pairwise(ticks)]
+
+
+def main():
+    with workplace() as folder:
+        app = QApplication([])
+        window = open_window(app, scripted_model(folder / "tiny.gguf"))
+        wait(lambda: window.state.models.loaded and window.state.workers.idle)
+        for kind, opening, unit in (("prose", "", PROSE), ("one code block", "```python\n", CODE)):
+            results = alternate(
+                5, **{str(n): partial(append_cost, window, opening, unit, n) for n in (500, 20_000)}
+            )
+            short, long = (
+                show(f"append to {n} characters, {kind}", r, "ms") for n, r in results.items()
+            )
+            judge("long / short", long / short, at_most=1.5)
+
+        history = window.state.history
+        chats = {n: add_chat(history, *["A question?", PROSE * 2] * (n // 2)) for n in (20, 2000)}
+        results = alternate(9, **{str(n): partial(open_chat, window, c) for n, c in chats.items()})
+        short, long = (show(f"open a chat of {n} messages", r, "ms") for n, r in results.items())
+        judge("long / short", long / short, at_most=2)
+
+        gaps = stalls(window)
+        # Idle ticks would flatter the percentile, so only gaps in which work was done count.
+        busy = [gap for gap in gaps if gap > 2]
+        show("stalls at 200 tokens a second", busy, "ms")
+        judge("p99 of all ticks, ms", statistics.quantiles(gaps, n=100)[98], at_most=16)
+        judge(
+            "p99 of the ticks that were held up, ms",
+            statistics.quantiles(busy, n=100)[98],
+            at_most=16,
+        )
+        window.close()
+        app.shutdown()  # Before its display goes away.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""The real program on a real X display, worked by key presses and watched through its files."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from inglenook.library.catalog import catalog
+from tests.support.display import virtual_display, xdotool
+from tests.support.helpers import INGLENOOK, PATIENCE_S, child_processes, wait_until
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb and xdotool")
+
+LONG_TASK = "Write a very long story about a dragon, with ten chapters."
+
+
+@pytest.fixture(scope="module")
+def display():
+    with virtual_display() as environment:
+        yield environment
+
+
+class Desk:
+    def __init__(self, display, services):
+        self.display = display
+        self.history = services.history
+
+    @contextmanager
+    def window(self, *arguments, program=INGLENOOK, **options):
+        environment = os.environ | self.display | {"LANGUAGE": "en"} | options.pop("env", {})
+        with subprocess.Popen([*program, *arguments], env=environment, **options) as process:
+            try:
+                search = (
+                    "search",
+                    "--onlyvisible",
+                    "--all",
+                    "--pid",
+                    process.pid,
+                    "--name",
+                    "Inglenook",
+                )
+                self.id = wait_until(lambda: xdotool(self.display, *search)).split()[0]
+                xdotool(self.display, "windowfocus", "--sync", self.id)
+                yield process
+            finally:
+                process.kill()
+
+    def press(self, *keys):
+        xdotool(self.display, "key", "--delay", 60, *keys)
+
+    def type(self, text):
+        xdotool(self.display, "type", "--delay", 3, text)
+
+    def messages(self):
+        return [
+            m
+            for chat in self.history.chats.all()
+            for m in self.history.messages.branch(chat.leaf_id)
+        ]
+
+    def ask(self, text, until=lambda answer: answer.ending):
+        count = len(self.messages()) + 2
+        self.type(text)
+        # Enter does nothing while the window is still taking in the end of the last answer.
+        wait_until(lambda: len(self.messages()) == count or self.press("Return"))
+        wait_until(lambda: until(self.messages()[-1]))
+        return self.messages()[-1]
+
+    def title(self):
+        return xdotool(self.display, "getwindowname", self.id)
+
+
+@pytest.fixture
+def desk(display, services, home):
+    yield Desk(display, services)
+    assert "Traceback" not in "".join(log.read_text() for log in home.glob("logs/*"))
+
+
+def test_download_two_turns_stop_a_setting_and_a_restart(desk, hub, real_sources, services):
+    hub.repos[catalog()[0].repo] = real_sources  # The smaller sibling stands in for it.
+    with desk.window() as process:
+        wait_until(lambda: desk.press("Return") or time.sleep(3) or hub.downloads)
+        wait_until(lambda: services.preferences.get("last_model", ""))
+
+        first = desk.ask("What is the capital of France?", lambda answer: answer.text)
+        desk.press("ctrl+comma", "ctrl+comma", "Tab", "Tab", "space", "ctrl+l")  # Sampling off.
+        wait_until(lambda: desk.messages()[-1].ending)
+        second = desk.ask("What is the capital of Italy?")
+        assert first.details.settings["sampling"] is True
+        assert (second.details.settings["sampling"], "Rome" in second.text) == (False, True)
+        assert second.details.usage.cached_tokens > 30
+
+        desk.ask(LONG_TASK, lambda answer: answer.text)
+        desk.press("Escape")
+        wait_until(lambda: desk.messages()[-1].ending == "cancelled")
+        before = desk.messages()
+        wait_until(lambda: desk.press("ctrl+q") or process.poll() is not None)
+        assert process.returncode == 0
+
+    with desk.window():
+        wait_until(lambda: "capital of France" in desk.title())
+        answer = desk.ask("Which country did I ask about first?", lambda answer: answer.text)
+    assert desk.messages()[:6] == before
+    assert answer.details.settings["sampling"] is False
+
+
+def test_sigkill_in_mid_answer_loses_no_message(desk, ticking_model):
+    with desk.window(ticking_model) as process:
+        written = desk.ask("Count", lambda answer: answer.text).text
+        (engine,) = child_processes(process.pid)
+    wait_until(lambda: not engine.is_running() or engine.status() == "zombie")
+    with desk.window():
+        wait_until(lambda: desk.messages()[-1].ending == "interrupted" and "Count" in desk.title())
+    assert desk.messages()[-1].text.startswith(written)
+
+
+def test_a_second_launch_hands_its_file_to_the_first(desk, hello_model, services):
+    with desk.window() as first:
+        second = subprocess.run(
+            [*INGLENOOK, hello_model], env=os.environ | desk.display, timeout=PATIENCE_S
+        )
+        assert (second.returncode, first.poll()) == (0, None)
+        wait_until(lambda: services.preferences.get("last_model", "") == str(hello_model))
+        assert desk.ask("Hi").text == "Hello there."
+
+
+def test_the_wheel_runs_outside_the_checkout(desk, hello_model, tmp_path):
+    checkout, site = Path(__file__).parents[2], tmp_path / "site"
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, checkout], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "-t", site, *tmp_path.glob("*.whl")], check=True)
+    options = {"env": {"PYTHONPATH": str(site)}, "cwd": tmp_path}
+    where = "from inglenook.core.folders import bundled; print(bundled('models_catalog'))"
+    found = subprocess.check_output([sys.executable, "-c", where], text=True, **options)
+    assert Path(found.strip()) == site / "inglenook" / "models_catalog"
+    with desk.window(hello_model, program=[sys.executable, site / "bin" / "inglenook"], **options):
+        assert desk.ask("Hi").text == "Hello there."

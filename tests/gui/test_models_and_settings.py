@@ -1,0 +1,142 @@
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from inglenook.core.settings import SETTINGS
+from tests.support.helpers import child_processes
+from tests.support.tiny_models import scripted_model
+
+PLAIN = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+
+
+def test_first_run_a_refusal_a_cancel_and_then_a_model(launch, hub, hello_model):
+    app = launch()
+    page = app.window.models_page
+    assert QApplication.focusWidget() is app.button("Download SmolLM2 360M")
+    hub.refusals["HuggingFaceTB/SmolLM2-360M-Instruct"] = (403, "")
+    app.keys("Return")
+    app.settle()
+    assert "refused access" in page.cards()[0].problem.message.text()
+    hub.repos["a/b"], hub.faults = {"b.gguf": hello_model.read_bytes()}, ["stall"]
+    QTest.keyClicks(page.address, "a/b\r")
+    app.wait(lambda: hub.stalled.is_set() and page.custom.progress.value() > 0)
+    app.click("Cancel")
+    app.settle()
+    assert (app.state.models.all, page.custom.progress.isVisible()) == ([], False)
+    page.custom.button.click()
+    app.settle()
+    assert QApplication.focusWidget() is app.field
+    app.send("Hi")
+    assert app.texts == ["Hi", "Hello there."]
+
+
+def test_without_a_model_the_message_waits_in_the_composer(launch):
+    app = launch()
+    app.keys("Ctrl+L")
+    app.send("Hi")
+    assert (app.field.text(), app.window.models_page.isVisible()) == ("Hi", True)
+
+
+def test_open_by_dialog_and_by_drop_then_switch_and_unload(launch, hello_model, tmp_path):
+    others = len(child_processes())
+    app = launch()
+    app.keys("Ctrl+O")
+    app.give_file(hello_model)
+    assert (app.state.models.current.name, app.page.isVisible()) == ("hello", True)
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(scripted_model(tmp_path / "other.gguf", ["Other"]))])
+    assert not app.field.canInsertFromMimeData(data)
+    copy = Qt.DropAction.CopyAction
+    QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(500, 300), copy, data, *PLAIN))
+    QApplication.sendEvent(app.window, QDropEvent(QPointF(500, 300), copy, data, *PLAIN))
+    app.settle()
+    app.send("1")
+    app.choose("hello", menu=app.window.picker.menu)
+    app.send("2")
+    assert app.texts == ["1", "Other", "2", "Hello there."]
+    assert len(child_processes()) == others + 1
+    app.choose("Unload the model", menu=app.window.picker.menu)
+    app.settle()
+    assert (len(child_processes()), app.window.picker.status.text()) == (others, "Not loaded")
+    app.send("3")
+    assert app.texts[-1] == "Hello there."
+
+
+def test_a_bad_file_leaves_the_window_and_its_model_working(app, hello_model, tmp_path):
+    (tmp_path / "cut.gguf").write_bytes(hello_model.read_bytes()[:50_000])
+    (tmp_path / "notes.gguf").write_text("notes")
+    for name, cause in (("cut", "truncated"), ("notes", "not a GGUF"), ("gone", "not found")):
+        app.window.open_files([tmp_path / f"{name}.gguf"])
+        app.settle()
+        assert cause in app.window.banner.message.text()
+    app.send("Hi")
+    assert app.texts == ["Hi", "Hello there."]
+
+
+def type_into(app, key, text):
+    control = app.window.settings.editors[key].control
+    control.setFocus()
+    control.selectAll()
+    QTest.keyClicks(control, text)
+    app.field.setFocus()
+
+
+def test_settings_belong_to_their_chat_and_can_be_reset(app):
+    app.click("Advanced")
+    editors = app.window.settings.editors
+    assert editors.keys() == {row.key for row in SETTINGS} - {"thinking"}
+    assert all(editor.toolTip() for editor in editors.values())
+    type_into(app, "max_tokens", "1")
+    app.send("First")
+    assert app.texts[1] == "Hello"
+    app.keys("Ctrl+N")
+    assert editors["max_tokens"].control.text() == "Automatic"
+    type_into(app, "stop", "ere")
+    app.send("Second")
+    assert app.texts[1] == "Hello th"
+    app.open_chat("First")
+    assert (editors["max_tokens"].control.value(), editors["stop"].control.text()) == (1, "")
+    app.click("Reset Max tokens")
+    app.send("Again")
+    assert app.texts[3] == "Hello there."
+    editors["sampling"].control.click()
+    assert not editors["temperature"].isEnabled()
+    app.click("Reset")
+    assert (editors["temperature"].isEnabled(), app.state.chat.settings) == (True, {})
+
+
+def test_the_context_belongs_to_the_model_and_reloads_it(launch, hello_model):
+    app = launch(hello_model)
+    app.settle()
+    type_into(app, "context", "300")
+    app.wait(lambda: app.state.models.facts.context == 300)
+    app = launch()
+    app.settle()
+    assert app.window.settings.editors["context"].control.value() == 300
+    assert app.state.models.facts.context == 300
+
+
+def test_the_wheel_does_not_change_a_value(app):
+    control = app.window.settings.editors["top_k"].control
+    where, turn = QPointF(5, 5), QPoint(0, 120)
+    wheel = QWheelEvent(where, where, turn, turn, *PLAIN, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(control, wheel)
+    assert control.value() == 40
+
+
+def test_presets_are_offered_saved_and_deleted(launch, hello_model):
+    app = launch(hello_model)
+    app.click("Translate Chinese ⇄ English", app.page.welcome)
+    assert "translator" in app.window.settings.editors["system"].control.text()
+    type_into(app, "max_tokens", "1")
+    app.choose("Save these settings as a preset…", menu=app.window.settings.presets.menu())
+    app.give_name("Terse")
+    app = launch()
+    app.click("Terse", app.page.welcome)
+    app.send("Hi")
+    assert app.texts[1] == "Hello"
+    assert "translator" in app.views[1].message.details.settings["system"]
+    app.choose("Delete the preset “Terse”", menu=app.window.settings.presets.menu())
+    app.settle()
+    assert app.state.presets.own == []

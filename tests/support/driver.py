@@ -1,0 +1,115 @@
+"""Works the window as a user would: by what its controls are called."""
+
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTranslator
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
+
+from inglenook.gui.main import open_window
+from tests.support.helpers import PATIENCE_S
+
+
+class Driver:
+    def __init__(self, qtbot, qapp, file):
+        self.qtbot = qtbot
+        self.window = window = open_window(qapp, file)
+        self.state, self.page, self.sidebar = window.state, window.chat_page, window.sidebar
+        self.field = self.page.composer.field
+        with qtbot.waitSignal(window.started, timeout=PATIENCE_S * 1000):
+            window.resize(1180, 800)
+            window.activateWindow()
+        self.wait(window.isActiveWindow)
+
+    def quit(self):
+        self.window.closing.quit()
+        self.window.deleteLater()
+        for translator in QApplication.instance().findChildren(QTranslator):
+            translator.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_S * 1000)
+
+    def settle(self):
+        """Until no work is left, and the layout has caught up."""
+        self.qtbot.wait(40)
+        self.wait(lambda: self.state.workers.idle)
+        self.qtbot.wait(40)
+
+    @property
+    def views(self):
+        return [view for _, view in sorted(self.page.transcript.views.items())]
+
+    @property
+    def texts(self):
+        return [view.body.text.toPlainText() for view in self.views]
+
+    @property
+    def rows(self):
+        return [row.title for row in self.sidebar.list.rows]
+
+    def keys(self, *sequences):
+        for sequence in sequences:
+            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(sequence))
+
+    def send(self, text, *, wait=True):
+        self.field.insertPlainText(text)
+        QTest.keyClick(self.field, Qt.Key.Key_Return)
+        if wait:
+            self.settle()
+
+    def button(self, name, within=None):
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        return next((b for b in buttons if b.accessibleName() == name and b.isVisible()), None)
+
+    def click(self, name, within=None):
+        self.wait(lambda: (found := self.button(name, within)) and found.isEnabled())
+        QTest.mouseClick(self.button(name, within), Qt.MouseButton.LeftButton)
+
+    def choose(self, *path, menu=None):
+        """Pick from the menu that is open, or from `menu`."""
+        root = menu = menu or QApplication.activePopupWidget()
+        menu.aboutToShow.emit()
+        for text in path:
+            (action,) = (action for action in menu.actions() if action.text() == text)
+            menu = action.menu()
+        assert action.isEnabled()
+        root.close()
+        self.window.activateWindow()
+        action.trigger()
+
+    def dialog(self):
+        self.wait(lambda: any(d.isVisible() for d in self.window.findChildren(QDialog)))
+        return next(d for d in self.window.findChildren(QDialog) if d.isVisible())
+
+    def give_name(self, name):
+        field = self.dialog().findChild(QLineEdit)
+        field.setText(name)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.refocus()
+
+    def give_file(self, path):
+        dialog = self.dialog()
+        assert isinstance(dialog, QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.refocus()
+
+    def refocus(self):
+        self.window.activateWindow()
+        self.wait(self.window.isActiveWindow)
+        self.settle()
+
+    def click_row(self, title, *, menu=False):
+        self.wait(lambda: title in self.rows)
+        chats = self.sidebar.list
+        area = chats.visualItemRect(chats.item(self.rows.index(title)))
+        point = area.center()
+        if menu:
+            point.setX(area.right() - 10)
+        QTest.mouseClick(chats.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+    def open_chat(self, title):
+        self.sidebar.refresh()
+        self.click_row(title)
+        self.settle()
