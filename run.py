@@ -132,6 +132,7 @@ def set_up(extras: set[str]) -> None:
             "space and a C++ compiler (Xcode's command line tools on macOS, Visual Studio's Build "
             "Tools on Windows). Run the same command again to carry on."
         )
+    succeeds([str(PROGRAMS / "python"), "-m", "compileall", "-q", "app"])  # For a quick start.
     stamp.write_text(" ".join({digest, *extras, *(done if digest in done else ())}))
 
 

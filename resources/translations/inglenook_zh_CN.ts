@@ -442,37 +442,6 @@
     </message>
 </context>
 <context>
-    <name>MainWindow</name>
-    <message>
-        <source>GGUF models (*.gguf *.GGUF);;All files (*)</source>
-        <translation>GGUF 模型 (*.gguf *.GGUF);;所有文件 (*)</translation>
-    </message>
-    <message>
-        <source>Open a model</source>
-        <translation>打开模型</translation>
-    </message>
-    <message>
-        <source>Show or hide the chat list</source>
-        <translation>显示或隐藏对话列表</translation>
-    </message>
-    <message>
-        <source>Show or hide the settings</source>
-        <translation>显示或隐藏设置</translation>
-    </message>
-    <message>
-        <source>Writing an answer in “{title}”</source>
-        <translation>正在“{title}”中生成回答</translation>
-    </message>
-    <message>
-        <source>Downloading: {name}</source>
-        <translation>正在下载：{name}</translation>
-    </message>
-    <message>
-        <source>Try again</source>
-        <translation>重试</translation>
-    </message>
-</context>
-<context>
     <name>MarkdownView</name>
     <message>
         <source>Copy code</source>
@@ -769,6 +738,37 @@
     <message>
         <source>Everything you say stays on this computer.</source>
         <translation>你说的每句话都只留在这台电脑上。</translation>
+    </message>
+</context>
+<context>
+    <name>Workspace</name>
+    <message>
+        <source>GGUF models (*.gguf *.GGUF);;All files (*)</source>
+        <translation>GGUF 模型 (*.gguf *.GGUF);;所有文件 (*)</translation>
+    </message>
+    <message>
+        <source>Open a model</source>
+        <translation>打开模型</translation>
+    </message>
+    <message>
+        <source>Show or hide the chat list</source>
+        <translation>显示或隐藏对话列表</translation>
+    </message>
+    <message>
+        <source>Show or hide the settings</source>
+        <translation>显示或隐藏设置</translation>
+    </message>
+    <message>
+        <source>Writing an answer in “{title}”</source>
+        <translation>正在“{title}”中生成回答</translation>
+    </message>
+    <message>
+        <source>Downloading: {name}</source>
+        <translation>正在下载：{name}</translation>
+    </message>
+    <message>
+        <source>Try again</source>
+        <translation>重试</translation>
     </message>
 </context>
 <context>

@@ -1,5 +1,6 @@
 """What the benchmarks share: alternating runs, the table, and the model."""
 
+import compileall
 import json
 import os
 import statistics
@@ -25,6 +26,7 @@ def model_path():
 @contextmanager
 def workplace():
     """An empty data folder and a display, for this process and its children."""
+    compileall.compile_dir(Path(__file__).parents[2] / "app", quiet=1)  # As an install does.
     with tempfile.TemporaryDirectory() as folder, virtual_display() as display:
         os.environ.update(display, INGLENOOK_HOME=str(Path(folder) / "home"))
         yield Path(folder)

@@ -52,13 +52,17 @@ def inglenook():
     from inglenook import __main__
     from inglenook.gui import main
 
-    def open_and_watch(*arguments, open_window=main.open_window):
-        window = open_window(*arguments)
-        typist = Typist(window.chat_page.composer.field)
-        window.started.connect(lambda: QTimer.singleShot(0, lambda: typist.note("complete")))
-        return window
+    def start_and_watch(*arguments, start=main.Startup):
+        startup = start(*arguments)
+        typist = Typist(startup.shell.composer.field)
 
-    main.open_window = open_and_watch
+        def on_started():
+            QTimer.singleShot(0, lambda: typist.note("complete"))
+
+        startup.built.connect(lambda workspace: workspace.started.connect(on_started))
+        return startup
+
+    main.Startup = start_and_watch
     sys.argv[1:] = []
     __main__.main()
 

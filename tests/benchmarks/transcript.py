@@ -9,7 +9,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from inglenook.core.events import Finish, Piece, Started
-from inglenook.gui.main import open_window
+from inglenook.gui.startup import Startup
 from tests.benchmarks.common import alternate, judge, show, workplace
 from tests.support.helpers import add_chat
 from tests.support.markdown_samples import RICH_ANSWER, chunks_of
@@ -41,7 +41,7 @@ def open_chat(window, chat):
     window.state.chat.open(chat.id)
     wait(lambda: chat.leaf_id in window.chat_page.transcript.views)
     QApplication.processEvents()
-    window.repaint()
+    window.shell.repaint()
     return (time.perf_counter() - began) * 1000
 
 
@@ -94,7 +94,7 @@ def stalls(window):
 def main():
     with workplace() as folder:
         app = QApplication([])
-        window = open_window(app, scripted_model(folder / "tiny.gguf"))
+        window = Startup(app, scripted_model(folder / "tiny.gguf")).workspace()
         wait(lambda: window.state.models.loaded and window.state.workers.idle)
         for kind, opening, unit in (("prose", "", PROSE), ("one code block", "```python\n", CODE)):
             results = alternate(
@@ -121,7 +121,7 @@ def main():
             statistics.quantiles(busy, n=100)[98],
             at_most=16,
         )
-        window.close()
+        window.shell.close()
         app.shutdown()  # Before its display goes away.
 
 

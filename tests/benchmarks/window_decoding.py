@@ -9,13 +9,13 @@ import psutil
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from inglenook.gui.main import open_window
+from inglenook.gui.startup import Startup
 from inglenook.gui.transcript.markdown_view import MarkdownView
 
 
 def main(model, question, tokens, seed):
     app = QApplication([])
-    window = open_window(app, Path(model))
+    window = Startup(app, Path(model)).workspace()
     state, paints, paint = window.state, [], MarkdownView.paintEvent
     MarkdownView.paintEvent = lambda *both: (paints.append(time.perf_counter()), paint(*both))[1]
 
@@ -35,7 +35,7 @@ def main(model, question, tokens, seed):
             "mb": psutil.Process().memory_info().rss / 1e6,
         }
         print(json.dumps(result))
-        window.close()
+        window.shell.close()
 
     window.started.connect(send)
     state.answers.ended.connect(report)

@@ -9,10 +9,10 @@ def launch(qtbot, qapp):
     """Opens the real window. Each call closes the one before, as a restart would."""
     drivers = []
 
-    def launch(file=None):
+    def launch(file=None, early=None):
         for driver in drivers:
             driver.quit()
-        drivers[:] = [Driver(qtbot, qapp, file)]
+        drivers[:] = [Driver(qtbot, qapp, file, early)]
         return drivers[0]
 
     yield launch

@@ -31,6 +31,12 @@ def test_a_message_sent_while_the_model_loads_waits_and_survives_a_restart(launc
     assert app.state.models.loaded
 
 
+def test_a_message_sent_before_the_panels_are_there_is_answered(launch, hello_model):
+    app = launch(hello_model, lambda shell: QTest.keyClicks(shell.composer.field, "Early\r"))
+    app.settle()
+    assert (app.texts, app.page.isVisible()) == (["Early", "Hello there."], True)
+
+
 def compose_and_confirm(field, enter_comes_first):
     QApplication.sendEvent(field, QInputMethodEvent("nihao", []))
     commit = QInputMethodEvent()
@@ -215,7 +221,7 @@ def test_thinking_is_folded_hurried_and_switched_off(launch, tmp_path, hello_mod
     app.click("Think")
     app.send("Quick")
     assert (app.texts[3], app.views[3].body.fold.isVisible()) == ("Done", False)
-    app.window.open_files([hello_model])
+    app.ui.open_files([hello_model])
     app.settle()
     assert not app.button("Think")
 
@@ -246,7 +252,7 @@ def test_closing_during_an_answer_names_it_and_can_carry_on(ticking, history):
     assert any("Count" in label.text() for label in ticking.dialog().findChildren(QLabel))
     ticking.click("Carry on minimised")
     assert (ticking.window.isMinimized(), ticking.state.talk.busy) == (True, True)
-    ticking.window.summon(None)
+    ticking.ui.summon(None)
     ticking.window.close()
     ticking.click("Stop and quit")
     assert history.messages.branch(history.chats.all()[0].leaf_id)[-1].ending == "cancelled"
@@ -260,5 +266,5 @@ def test_the_tray_holds_the_window_while_it_works(ticking, monkeypatch):
     ticking.window.close()
     ticking.click("Carry on in the tray")
     assert (ticking.window.isVisible(), ticking.state.talk.busy) == (False, True)
-    ticking.choose("Open Inglenook", menu=ticking.window.closing.tray.contextMenu())
-    assert (ticking.window.isVisible(), ticking.window.closing.tray.isVisible()) == (True, False)
+    ticking.choose("Open Inglenook", menu=ticking.ui.closing.tray.contextMenu())
+    assert (ticking.window.isVisible(), ticking.ui.closing.tray.isVisible()) == (True, False)

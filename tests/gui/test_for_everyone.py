@@ -66,9 +66,9 @@ def test_a_chosen_language_shows_everywhere_after_a_restart(launch, hello_model,
     app = launch(tmp_path / "gone.gguf")
     app.send("你好")
     app.click("高级")
-    app.window.show_models()
+    app.ui.show_models()
     app.settle()
-    assert app.window.banner.message.text().startswith("找不到")
+    assert app.ui.banner.message.text().startswith("找不到")
     shown = [w.text() for w in app.window.findChildren(QLabel)]
     shown += [w.accessibleName() for w in app.window.findChildren(QAbstractButton)]
     names = ("Top-", "Min-p", "Typical-p", "Mirostat", "SmolLM", "Qwen", "hello")
@@ -118,7 +118,7 @@ def test_a_narrow_window_gives_its_room_to_the_chat(app, history):
     app.open_chat("A chat")
     app.window.resize(480, 420)
     app.settle()
-    assert (app.sidebar.isVisible(), app.window.settings.isVisible()) == (False, False)
+    assert (app.sidebar.isVisible(), app.ui.settings.isVisible()) == (False, False)
     assert app.page.transcript.content.width() <= app.page.transcript.viewport().width()
     app.keys("Ctrl+F")
     assert app.sidebar.search.hasFocus()
@@ -172,7 +172,7 @@ def test_a_screen_reader_can_read_each_message_and_hears_the_end(app, monkeypatc
 
 
 def test_the_shortcuts_are_distinct_and_listed(app):
-    actions = app.window.commands.actions
+    actions = app.ui.commands.actions
     keys = [key.toString() for action in actions for key in action.shortcuts()]
     assert len(set(keys)) == len(keys)
     app.keys("F1")

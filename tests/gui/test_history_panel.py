@@ -91,7 +91,7 @@ def test_import_reports_what_came_and_what_did_not(app, tmp_path):
     app.keys("Ctrl+I")
     app.give_file(path)
     assert "Tea 茶" in app.rows
-    assert "Chat 2" in app.window.transfers.message.text()
+    assert "Chat 2" in app.ui.transfers.message.text()
 
 
 def test_export_in_every_format(app, history, tmp_path):

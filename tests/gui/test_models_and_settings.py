@@ -12,7 +12,7 @@ PLAIN = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
 
 def test_first_run_a_refusal_a_cancel_and_then_a_model(launch, hub, hello_model):
     app = launch()
-    page = app.window.models_page
+    page = app.ui.models_page
     assert QApplication.focusWidget() is app.button("Download SmolLM2 360M")
     hub.refusals["HuggingFaceTB/SmolLM2-360M-Instruct"] = (403, "")
     app.keys("Return")
@@ -35,7 +35,7 @@ def test_without_a_model_the_message_waits_in_the_composer(launch):
     app = launch()
     app.keys("Ctrl+L")
     app.send("Hi")
-    assert (app.field.text(), app.window.models_page.isVisible()) == ("Hi", True)
+    assert (app.field.text(), app.ui.models_page.isVisible()) == ("Hi", True)
 
 
 def test_open_by_dialog_and_by_drop_then_switch_and_unload(launch, hello_model, tmp_path):
@@ -52,13 +52,13 @@ def test_open_by_dialog_and_by_drop_then_switch_and_unload(launch, hello_model, 
     QApplication.sendEvent(app.window, QDropEvent(QPointF(500, 300), copy, data, *PLAIN))
     app.settle()
     app.send("1")
-    app.choose("hello", menu=app.window.picker.menu)
+    app.choose("hello", menu=app.ui.picker.menu)
     app.send("2")
     assert app.texts == ["1", "Other", "2", "Hello there."]
     assert len(child_processes()) == others + 1
-    app.choose("Unload the model", menu=app.window.picker.menu)
+    app.choose("Unload the model", menu=app.ui.picker.menu)
     app.settle()
-    assert (len(child_processes()), app.window.picker.status.text()) == (others, "Not loaded")
+    assert (len(child_processes()), app.ui.picker.status.text()) == (others, "Not loaded")
     app.send("3")
     assert app.texts[-1] == "Hello there."
 
@@ -67,15 +67,15 @@ def test_a_bad_file_leaves_the_window_and_its_model_working(app, hello_model, tm
     (tmp_path / "cut.gguf").write_bytes(hello_model.read_bytes()[:50_000])
     (tmp_path / "notes.gguf").write_text("notes")
     for name, cause in (("cut", "truncated"), ("notes", "not a GGUF"), ("gone", "not found")):
-        app.window.open_files([tmp_path / f"{name}.gguf"])
+        app.ui.open_files([tmp_path / f"{name}.gguf"])
         app.settle()
-        assert cause in app.window.banner.message.text()
+        assert cause in app.ui.banner.message.text()
     app.send("Hi")
     assert app.texts == ["Hi", "Hello there."]
 
 
 def type_into(app, key, text):
-    control = app.window.settings.editors[key].control
+    control = app.ui.settings.editors[key].control
     control.setFocus()
     control.selectAll()
     QTest.keyClicks(control, text)
@@ -84,7 +84,7 @@ def type_into(app, key, text):
 
 def test_settings_belong_to_their_chat_and_can_be_reset(app):
     app.click("Advanced")
-    editors = app.window.settings.editors
+    editors = app.ui.settings.editors
     assert editors.keys() == {row.key for row in SETTINGS} - {"thinking"}
     assert all(editor.toolTip() for editor in editors.values())
     type_into(app, "max_tokens", "1")
@@ -113,12 +113,12 @@ def test_the_context_belongs_to_the_model_and_reloads_it(launch, hello_model):
     app.wait(lambda: app.state.models.facts.context == 300)
     app = launch()
     app.settle()
-    assert app.window.settings.editors["context"].control.value() == 300
+    assert app.ui.settings.editors["context"].control.value() == 300
     assert app.state.models.facts.context == 300
 
 
 def test_the_wheel_does_not_change_a_value(app):
-    control = app.window.settings.editors["top_k"].control
+    control = app.ui.settings.editors["top_k"].control
     where, turn = QPointF(5, 5), QPoint(0, 120)
     wheel = QWheelEvent(where, where, turn, turn, *PLAIN, Qt.ScrollPhase.NoScrollPhase, False)
     QApplication.sendEvent(control, wheel)
@@ -128,15 +128,15 @@ def test_the_wheel_does_not_change_a_value(app):
 def test_presets_are_offered_saved_and_deleted(launch, hello_model):
     app = launch(hello_model)
     app.click("Translate Chinese ⇄ English", app.page.welcome)
-    assert "translator" in app.window.settings.editors["system"].control.text()
+    assert "translator" in app.ui.settings.editors["system"].control.text()
     type_into(app, "max_tokens", "1")
-    app.choose("Save these settings as a preset…", menu=app.window.settings.presets.menu())
+    app.choose("Save these settings as a preset…", menu=app.ui.settings.presets.menu())
     app.give_name("Terse")
     app = launch()
     app.click("Terse", app.page.welcome)
     app.send("Hi")
     assert app.texts[1] == "Hello"
     assert "translator" in app.views[1].message.details.settings["system"]
-    app.choose("Delete the preset “Terse”", menu=app.window.settings.presets.menu())
+    app.choose("Delete the preset “Terse”", menu=app.ui.settings.presets.menu())
     app.settle()
     assert app.state.presets.own == []

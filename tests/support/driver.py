@@ -5,23 +5,27 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
 
-from inglenook.gui.main import open_window
+from inglenook.gui.startup import Startup
 from tests.support.helpers import PATIENCE_S
 
 
 class Driver:
-    def __init__(self, qtbot, qapp, file):
+    def __init__(self, qtbot, qapp, file, early=None):
         self.qtbot = qtbot
-        self.window = window = open_window(qapp, file)
-        self.state, self.page, self.sidebar = window.state, window.chat_page, window.sidebar
-        self.field = self.page.composer.field
-        with qtbot.waitSignal(window.started, timeout=PATIENCE_S * 1000):
+        startup = Startup(qapp, file)
+        self.window = window = startup.shell
+        self.field = window.composer.field
+        if early:
+            early(window)
+        self.ui = ui = startup.workspace()
+        self.state, self.page, self.sidebar = ui.state, ui.chat_page, ui.sidebar
+        with qtbot.waitSignal(ui.started, timeout=PATIENCE_S * 1000):
             window.resize(1180, 800)
             window.activateWindow()
         self.wait(window.isActiveWindow)
 
     def quit(self):
-        self.window.closing.quit()
+        self.ui.closing.quit()
         self.window.deleteLater()
         for translator in QApplication.instance().findChildren(QTranslator):
             translator.deleteLater()

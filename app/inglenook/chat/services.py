@@ -1,7 +1,7 @@
 """The parts that every front end works with, wired to one data folder."""
 
 from inglenook.chat.scheduler import Load, Scheduler
-from inglenook.core.folders import data_folder, models_folder
+from inglenook.core.folders import data_folder, models_folder, settings_file
 from inglenook.core.setting_types import Values
 from inglenook.core.settings import MODEL_SETTINGS, resolve
 from inglenook.library.installed import Library, LocalModel
@@ -13,7 +13,7 @@ class Services:
     """Creating this touches no file."""
 
     def __init__(self) -> None:
-        self.preferences = Preferences(data_folder() / "settings.json")
+        self.preferences = Preferences(settings_file())
         self.history = History(data_folder() / "chats.sqlite")
         self.library = Library(models_folder(), self.preferences)
         self.scheduler = Scheduler()

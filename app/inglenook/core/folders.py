@@ -12,6 +12,10 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("inglenook", appauthor=False).resolve()
 
 
+def settings_file() -> Path:
+    return data_folder() / "settings.json"
+
+
 def models_folder() -> Path:
     return data_folder() / "models"
 

@@ -1,23 +1,20 @@
-"""The middle of the window while chatting: the transcript above the composer."""
+"""The page above the composer while chatting, and what the composer does."""
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inglenook.chat.answering import Outcome
 from inglenook.core.errors import UserError
 from inglenook.core.events import Event, Started
-from inglenook.core.messages import TOO_MANY_CHARACTERS
+from inglenook.core.messages import MAX_MESSAGE_CHARACTERS, TOO_MANY_CHARACTERS
 from inglenook.gui.composer import Composer
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.drafts import Drafts
-from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.welcome import Welcome
 from inglenook.gui.widgets.banner import Banner, announce
-from inglenook.gui.widgets.basics import column, side_margin
 
 if TYPE_CHECKING:
     from inglenook.gui.transcript.transcript import Transcript
@@ -26,22 +23,20 @@ _METER_EVERY_TOKENS = 32
 
 
 class ChatPage(QWidget):
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, composer: Composer) -> None:
         super().__init__()
         self._state = state
         self._transcript: Transcript | None = None
         self._metered_tokens = 0
         self.welcome = Welcome(state)
         self.refusal = Banner()
-        self.composer = composer = Composer()
+        self.composer = composer
+        composer.field.paste_limit = MAX_MESSAGE_CHARACTERS
         self.drafts = Drafts(state.history.chats, state.workers, state.chat, composer.field)
-        self._stack = QStackedLayout()
-        self._bottom = column(self.refusal, composer)
-        column(self._stack, self._bottom, on=self, gap=4).setStretch(0, 1)
+        self._stack = QStackedLayout(self)
         self._stack.addWidget(self.welcome)
-        self.setFocusProxy(composer.field)
 
-        composer.field.submitted.connect(self._send)
+        composer.field.submitted.connect(self.send)
         composer.field.paste_refused.connect(self._refuse_paste)
         composer.button.clicked.connect(self._send_or_stop)
         composer.thinking.clicked.connect(self._set_thinking)
@@ -52,7 +47,6 @@ class ChatPage(QWidget):
         state.talk.returned.connect(self._take_back)
         state.answers.advanced.connect(self._on_advanced)
         state.answers.ended.connect(self._on_ended)
-        theme().changed.connect(self._set_margins)
 
     @property
     def transcript(self) -> "Transcript":
@@ -78,20 +72,13 @@ class ChatPage(QWidget):
             if not (view := self.transcript.views[questions[-1].id]).editing:
                 view.start_editing()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._set_margins()
-
-    def _set_margins(self) -> None:
-        margin = side_margin(self.width())
-        self._bottom.setContentsMargins(margin, 0, margin, 16)
-
     def _send_or_stop(self) -> None:
         if self._state.talk.busy:
             self._state.talk.stop()
         else:
-            self._send()
+            self.send()
 
-    def _send(self) -> None:
+    def send(self) -> None:
         text = self.composer.field.text()
         if text.strip() and not self._state.talk.busy:
             self.refusal.hide()

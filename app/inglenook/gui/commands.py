@@ -15,20 +15,21 @@ from inglenook.gui.widgets.basics import add_action, label, popup_menu, scrollin
 from inglenook.gui.widgets.dialogs import show_dialog
 
 if TYPE_CHECKING:
-    from inglenook.gui.window import MainWindow
+    from inglenook.gui.workspace import Workspace
 
 
 class Commands(QObject):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window = window
-        self._state = state = window.state
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._window = workspace.shell
+        self._state = state = workspace.state
         self.actions: list[QAction] = []
-        add, page, sidebar = self._add, window.chat_page, window.sidebar
+        add, page, sidebar = self._add, workspace.chat_page, workspace.sidebar
         pages = QAbstractSlider.SliderAction
-        add(self.tr("New chat"), "Ctrl+N", window.new_chat)
-        add(self.tr("Search chats"), "Ctrl+F; Ctrl+K", window.start_search)
-        add(self.tr("Go to the message box"), "Ctrl+L", window.show_chat)
+        add(self.tr("New chat"), "Ctrl+N", workspace.new_chat)
+        add(self.tr("Search chats"), "Ctrl+F; Ctrl+K", workspace.start_search)
+        add(self.tr("Go to the message box"), "Ctrl+L", workspace.show_chat)
         add(self.tr("Stop"), "Esc", self._stop)
         add(self.tr("Answer again"), "Ctrl+R", self._answer_again)
         add(self.tr("Edit the last question"), "Ctrl+Up", page.edit_last_question)
@@ -38,17 +39,21 @@ class Commands(QObject):
         add(self.tr("Scroll down"), "Alt+PgDown", partial(self._scroll, pages.SliderPageStepAdd))
         add(self.tr("Previous chat"), "Ctrl+PgUp", lambda: sidebar.step(-1))
         add(self.tr("Next chat"), "Ctrl+PgDown", lambda: sidebar.step(1))
-        add(self.tr("Show or hide the chat list"), "Ctrl+B", lambda: window.panels.toggle("chats"))
-        add(self.tr("Show or hide the settings"), "Ctrl+,", window.toggle_settings)
-        add(self.tr("Models"), "Ctrl+Shift+M", window.show_models)
+        add(
+            self.tr("Show or hide the chat list"),
+            "Ctrl+B",
+            lambda: workspace.panels.toggle("chats"),
+        )
+        add(self.tr("Show or hide the settings"), "Ctrl+,", workspace.toggle_settings)
+        add(self.tr("Models"), "Ctrl+Shift+M", workspace.show_models)
         self._files = [
-            add(self.tr("Open a model file…"), "Ctrl+O", window.ask_for_model_file),
-            add(self.tr("Import chats…"), "Ctrl+I", window.transfers.ask_to_import),
+            add(self.tr("Open a model file…"), "Ctrl+O", workspace.ask_for_model_file),
+            add(self.tr("Import chats…"), "Ctrl+I", workspace.transfers.ask_to_import),
             add(self.tr("Export this chat…"), "Ctrl+E", self._export_chat),
             add(
                 self.tr("Export all chats…"),
                 "Ctrl+Shift+E",
-                lambda: window.transfers.ask_to_export(None),
+                lambda: workspace.transfers.ask_to_export(None),
             ),
         ]
         self._sizes = [
@@ -59,7 +64,7 @@ class Commands(QObject):
         add(self.tr("Menu"), "F10", self.show_menu)
         self._last = [
             add(self.tr("Keyboard shortcuts"), "F1; Ctrl+/", self._show_shortcuts),
-            add(self.tr("Quit"), "Ctrl+Q", window.close),
+            add(self.tr("Quit"), "Ctrl+Q", workspace.shell.close),
         ]
         self.language = state.services.preferences.get("language", "system")
 
@@ -94,15 +99,15 @@ class Commands(QObject):
         return action
 
     def _stop(self) -> None:
-        search = self._window.sidebar.search
+        search = self._workspace.sidebar.search
         if search.hasFocus():
             search.clear()
-            self._window.show_chat()
+            self._workspace.show_chat()
         else:
             self._state.talk.stop()
 
     def _scroll(self, step: QAbstractSlider.SliderAction) -> None:
-        self._window.chat_page.transcript.bar.triggerAction(step)
+        self._workspace.chat_page.transcript.bar.triggerAction(step)
 
     def _answer_again(self) -> None:
         for last in self._state.chat.messages[-1:]:
@@ -111,7 +116,7 @@ class Commands(QObject):
 
     def _export_chat(self) -> None:
         if chat := self._state.chat.chat:
-            self._window.transfers.ask_to_export(chat)
+            self._workspace.transfers.ask_to_export(chat)
 
     def _zoom(self, percent: int) -> None:
         theme().set_zoom(percent)
@@ -124,7 +129,7 @@ class Commands(QObject):
     def _choose_language(self, choice: str) -> None:
         self.language = choice
         self._state.remember("language", choice)
-        self._window.banner.tell(self.tr("The language changes the next time Inglenook starts."))
+        self._workspace.banner.tell(self.tr("The language changes the next time Inglenook starts."))
 
     def _show_shortcuts(self) -> None:
         native = QKeySequence.SequenceFormat.NativeText

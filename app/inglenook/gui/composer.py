@@ -1,10 +1,11 @@
 """Where the user writes, with the thinking switch, the context meter, and Send or Stop."""
 
+import sys
+
 from PySide6.QtCore import QMimeData, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from inglenook.core.messages import MAX_MESSAGE_CHARACTERS
 from inglenook.gui.theme import theme
 from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, label, row, tooltip
 from inglenook.gui.widgets.text_input import TextInput
@@ -12,13 +13,14 @@ from inglenook.gui.widgets.text_input import TextInput
 
 class _Field(TextInput):
     paste_refused = Signal()
+    paste_limit = sys.maxsize
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file goes to the window."""
         return source.hasText() and not any(url.isLocalFile() for url in source.urls())
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if len(source.text()) > MAX_MESSAGE_CHARACTERS:
+        if len(source.text()) > self.paste_limit:
             self.paste_refused.emit()
         else:
             super().insertFromMimeData(source)

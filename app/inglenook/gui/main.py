@@ -1,21 +1,22 @@
-"""Starts the window."""
+"""Runs the window as a program."""
 
 import os
 import signal
 import sys
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
-from inglenook.chat.services import Services
 from inglenook.core.errors import as_user_error
 from inglenook.core.folders import data_folder
 from inglenook.core.logs import start_log
 from inglenook.gui.single_instance import SingleInstance
-from inglenook.gui.theme import logo, theme
-from inglenook.gui.translation import install_language
-from inglenook.gui.window import MainWindow
+from inglenook.gui.startup import Startup
+
+if TYPE_CHECKING:
+    from inglenook.gui.workspace import Workspace
 
 
 def run_window(file_name: str | None) -> int:
@@ -37,27 +38,18 @@ def run_window(file_name: str | None) -> int:
         instance = SingleInstance(data_folder(), app)
         if instance.hand_over(file):
             return 0
-        window = open_window(app, file)
-        window.started.connect(instance.listen)
-        instance.summoned.connect(window.summon)
-        window.closed.connect(instance.release)
-        window.closed.connect(app.exit)
-
-        def on_bug(_kind: object, error: BaseException, _trace: TracebackType | None) -> None:
-            if isinstance(error, Exception):
-                window.state.workers.failed.emit(as_user_error(error))
-
-        sys.excepthook = on_bug
+        startup = Startup(app, file)
+        startup.built.connect(lambda workspace: _take_charge(app, instance, workspace))
         return app.exec()
 
 
-def open_window(app: QApplication, file: Path | None) -> MainWindow:
-    services = Services()
-    preferences = services.preferences
-    install_language(app, preferences.get("language", "system"))
-    theme().choose(preferences.get("theme", "system"))
-    theme().set_zoom(preferences.get("zoom", 100))
-    app.setWindowIcon(logo())
-    window = MainWindow(services, file)
-    window.show()
-    return window
+def _take_charge(app: QApplication, instance: SingleInstance, workspace: "Workspace") -> None:
+    def on_bug(_kind: object, error: BaseException, _trace: TracebackType | None) -> None:
+        if isinstance(error, Exception):
+            workspace.state.workers.failed.emit(as_user_error(error))
+
+    sys.excepthook = on_bug
+    workspace.started.connect(instance.listen)
+    instance.summoned.connect(workspace.summon)
+    workspace.closed.connect(instance.release)
+    workspace.closed.connect(app.exit)

@@ -1,9 +1,9 @@
 """One window for each data folder. A second launch hands its file over and leaves."""
 
-import hashlib
 import json
 import os
 import time
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,7 @@ class SingleInstance(QObject):
         super().__init__(parent)
         self._lock = QLockFile(str(folder / "window.lock"))
         self._lock.setStaleLockTime(0)  # Stale means that its process is gone, however old it is.
-        self._name = "inglenook-" + hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+        self._name = "inglenook-" + format(zlib.crc32(os.fsencode(folder)), "08x")
         self._server: QLocalServer | None = None
 
     def hand_over(self, file: Path | None) -> bool:

@@ -1,8 +1,8 @@
 """The list of chats: titles, pins, folders, the trash, drafts and search."""
 
 import json
+import os
 import time
-import uuid
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ class Chats:
 
     def create(self, title: str, settings: Values) -> Chat:
         now = time.time()
-        chat = Chat(uuid.uuid4().hex[:16], title, now, now, None, settings)
+        chat = Chat(os.urandom(8).hex(), title, now, now, None, settings)
         self.put(chat)
         return chat
 

@@ -26,12 +26,11 @@ class Sidebar(QFrame):
 
     def __init__(self, state: AppState) -> None:
         super().__init__()
-        self.setObjectName("sidebar")
         self._state = state
         self._limit = _PAGE
         self._chats: list[Chat] = []
         self._asked = 0
-        self.folded: set[str] = set()
+        self.folded = set(map(str, state.services.preferences.get("folded", list[str]())))
         self.filing = Filing(state, self)
         self.new_chat = Button(self.tr("New chat"), look="flat", icon="compose")
         self.search = line_input(self.tr("Search chats"), self.tr("Search chats"))
@@ -137,6 +136,7 @@ class Sidebar(QFrame):
             self.chat_chosen.emit(entry.chat, message_id, self.search.text())
         elif entry.is_folder:
             self.folded ^= {entry.title}
+            self._state.remember("folded", sorted(self.folded))
             self._show_chats(self._chats)
 
     def _show_menu(self, entry: Row, point: QPoint) -> None:

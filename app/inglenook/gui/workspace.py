@@ -1,11 +1,11 @@
-"""The main window: chats on the left, the open page in the middle, settings on the right."""
+"""Fills the shell: chats on the left, the open page in the middle, settings on the right."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QWidget
 
 from inglenook.chat.services import Services
 from inglenook.core.errors import UserError
@@ -14,7 +14,7 @@ from inglenook.gui.chat_page import ChatPage
 from inglenook.gui.closing import Closing, bring_to_front
 from inglenook.gui.commands import Commands
 from inglenook.gui.models.picker import ModelPicker
-from inglenook.gui.panels import Panels
+from inglenook.gui.shell import Shell
 from inglenook.gui.sidebar.sidebar import Sidebar
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transfers import Transfers
@@ -29,31 +29,30 @@ if TYPE_CHECKING:
     from inglenook.gui.settings.panel import SettingsPanel
 
 
-class MainWindow(QWidget):
-    # The first frame is on screen and the rest of the start-up is done.
-    started = Signal()
+class Workspace(QObject):
+    started = Signal()  # Every panel is filled.
     closed = Signal()
 
-    def __init__(self, services: Services, file: Path | None = None) -> None:
-        super().__init__(windowTitle="Inglenook", acceptDrops=True)
-        self._file = file
-        self._painted = self._shut = False
+    def __init__(self, shell: Shell, file: Path | None) -> None:
+        super().__init__(shell)
+        self._shut = False
+        self._pages = shell.middle.pages
         self._models_page: ModelsPage | None = None
         self.settings: SettingsPanel | None = None
-        self.state = state = AppState(services, self)
+        self.shell = shell
+        self.panels = shell.panels
+        self.state = state = AppState(Services(), self)
+        state.models.start(file)
         self.sidebar = Sidebar(state)
         self.picker = ModelPicker(state.models, self.ask_for_model_file, self.show_models)
         self.banner = Banner()
         self.transfers = Transfers(state)
-        self.chat_page = ChatPage(state)
-        self._settings_frame = QFrame()
-        self._settings_frame.setObjectName("settings")
+        self.chat_page = ChatPage(state, shell.composer)
         self._lay_out()
-        self.closing = Closing(self, self._running_work)
+        self.closing = Closing(shell, self._running_work)
         self.commands = Commands(self)
         self._connect()
-        self._restore(services.preferences.get("window", dict[str, object]()))
-        self.chat_page.setFocus()
+        state.workers.call(lambda: state.services.preferences.get("last_chat", ""), self._greet)
 
     @property
     def models_page(self) -> "ModelsPage":
@@ -67,7 +66,7 @@ class MainWindow(QWidget):
 
     def show_chat(self) -> None:
         self._show_page(self.chat_page)
-        self.chat_page.setFocus()
+        self.shell.composer.setFocus()
 
     def show_models(self) -> None:
         self.state.models.refresh()
@@ -93,7 +92,7 @@ class MainWindow(QWidget):
 
     def ask_for_model_file(self) -> None:
         kinds = self.tr("GGUF models (*.gguf *.GGUF);;All files (*)")
-        ask_for_files(self, self.tr("Open a model"), kinds, self.open_files)
+        ask_for_files(self.shell, self.tr("Open a model"), kinds, self.open_files)
 
     def open_files(self, paths: list[Path]) -> None:
         exports = [path for path in paths if path.suffix.lower() in (".json", ".zip")]
@@ -105,46 +104,18 @@ class MainWindow(QWidget):
                 self.state.models.open_file(path)
 
     def summon(self, file: Path | None) -> None:
-        bring_to_front(self)
+        bring_to_front(self.shell)
         self.open_files([file] if file else [])
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._painted:
-            self._painted = True
-            QTimer.singleShot(0, self, self._finish_starting)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.panels.arrange()
-        if self._painted:
-            self._fill_settings()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self._painted:
-            self.sidebar.refresh()  # The command line may have added chats or models.
-            self.state.models.refresh()
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self.open_files([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
-        event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the source deleted.
-        event.accept()
-
-    def closeEvent(self, event: QCloseEvent) -> None:
+    def on_closing(self, event: QCloseEvent) -> None:
         if self._shut:
             return
         if not self.closing.may_close():
             event.ignore()
             return
         self._shut = True
-        layout = {
-            "geometry": bytes(self.saveGeometry().toBase64().data()).decode(),
-            "panels": self.panels.wanted,
-            "folded": sorted(self.sidebar.folded),
-        }
-        self.state.remember("window", layout)
-        self.hide()
+        self.state.remember("window", self.shell.saved_layout())
+        self.shell.hide()
         self.chat_page.shut_down()
         self.closed.emit()
 
@@ -154,17 +125,19 @@ class MainWindow(QWidget):
         )
         right = IconButton("sliders", self.tr("Show or hide the settings"), self.toggle_settings)
         top = row(left, self.picker, right, gap=4, margins=(10, 10, 10, 4))
-        self._pages = QStackedLayout()
-        notices = column(self.banner, self.transfers, margins=(18, 0, 18, 0))
-        middle = QWidget(minimumWidth=240)
-        column(top, notices, self._pages, on=middle, gap=2).setStretch(2, 1)
+        middle = self.shell.middle
+        middle.top.addLayout(top)
+        middle.top.addLayout(column(self.banner, self.transfers, margins=(18, 0, 18, 0)))
+        middle.bottom.insertWidget(0, self.chat_page.refusal)
         self._pages.addWidget(self.chat_page)
-        layout = row(self.sidebar, middle, self._settings_frame, on=self, gap=0)
-        layout.setSizeConstraint(layout.SizeConstraint.SetNoConstraint)
-        self.setMinimumSize(480, 420)
+        column(self.sidebar, on=self.shell.left)
 
     def _connect(self) -> None:
-        state, sidebar = self.state, self.sidebar
+        state, sidebar, shell = self.state, self.sidebar, self.shell
+        shell.resized.connect(self._fill_settings)
+        shell.activated.connect(self._catch_up)
+        shell.files_dropped.connect(self.open_files)
+        shell.closing.connect(self.on_closing)
         sidebar.new_chat.clicked.connect(self.new_chat)
         sidebar.models.clicked.connect(self.show_models)
         sidebar.menu.clicked.connect(self.commands.show_menu)
@@ -181,44 +154,36 @@ class MainWindow(QWidget):
         state.chat.switched.connect(self._remember_chat)
         state.answers.began.connect(self._remember_chat)
 
-    def _restore(self, layout: dict[str, object]) -> None:
-        geometry = QByteArray.fromBase64(str(layout.get("geometry", "")).encode())
-        if not self.restoreGeometry(geometry):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1180, 800)))
-        panels, folded = layout.get("panels"), layout.get("folded")
-        widgets: dict[str, QWidget] = {"chats": self.sidebar, "settings": self._settings_frame}
-        self.panels = Panels(
-            self, widgets, panels if isinstance(panels, list) else ["settings", "chats"]
-        )
-        self.panels.arrange()
-        self.sidebar.folded = set(map(str, folded)) if isinstance(folded, list) else set()
-
-    def _finish_starting(self) -> None:
-        state = self.state
-        state.models.start(self._file)
-        state.workers.call(lambda: state.services.preferences.get("last_chat", ""), self._greet)
-        self._fill_settings()
-
     def _greet(self, last_chat: str) -> None:
         state = self.state
-        untouched = (
-            not state.talk.busy and not self.chat_page.composer.field.document().isModified()
-        )
+
+        def finish() -> None:
+            if self._pages.currentIndex() == 0:
+                self._show_page(self.chat_page)
+            self.started.emit()
+
+        untouched = not state.talk.busy and not self.shell.composer.field.document().isModified()
         if last_chat and untouched and not state.chat.id:
             state.chat.open(last_chat)
         elif not state.models.current:
             self.show_models()
-        self.started.emit()
+        state.workers.call(lambda: None, lambda _: finish())
+
+    def _catch_up(self) -> None:
+        """The command line may have added chats or models."""
+        self.sidebar.refresh()
+        self.state.models.refresh()
 
     def _fill_settings(self) -> None:
         if not self.settings and self.panels.is_shown("settings"):
             from inglenook.gui.settings.panel import SettingsPanel
 
             self.settings = SettingsPanel(self.state)
-            column(self.settings, on=self._settings_frame)
+            column(self.settings, on=self.shell.right)
 
     def _show_page(self, page: QWidget) -> None:
         self._pages.setCurrentWidget(page)
+        self.shell.composer.setVisible(page is self.chat_page)
         self.panels.suppress("settings", page is not self.chat_page)
         self._fill_settings()
 
@@ -243,7 +208,7 @@ class MainWindow(QWidget):
 
     def _show_title(self) -> None:
         chat = self.state.chat.chat
-        self.setWindowTitle(
+        self.shell.setWindowTitle(
             f"{chat.title} – Inglenook".replace("[*]", "[*][*]") if chat else "Inglenook"
         )
 
