@@ -27,7 +27,8 @@ from inglenook.engines.interface import Report
 T = TypeVar("T")
 
 _CANCEL = "cancel"
-_POLL_S = 0.02
+# Bounds Stop's delay. Each wake-up takes a core from the engine, so it is no shorter.
+_POLL_S = 0.05
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from inglenook.core.messages import Role
@@ -21,6 +23,7 @@ class Messages:
     def __init__(self, database: Database, chats: Chats) -> None:
         self._transaction = database.transaction
         self._chats = chats
+        self._unindexed: list[tuple[int, str]] | None = None
 
     def add(self, chat_id: str, parent_id: int | None, role: Role, text: str) -> StoredMessage:
         """Add a message and make it the chat's leaf. An answer without text is unfinished."""
@@ -31,6 +34,18 @@ class Messages:
             message_id = self.insert(replace(message, ending="stop" if finished else None))
             self._chats.change(chat_id, leaf_id=message_id, updated=message.created, trashed=False)
             return self.branch(message_id, limit=1)[0]
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """A transaction that indexes at its end: FTS flushes after every other kind of write."""
+        with self._transaction(write=True) as db:
+            self._unindexed = waiting = list[tuple[int, str]]()
+            try:
+                yield
+            finally:
+                self._unindexed = None
+            for message_id, text in waiting:
+                index_message(db, message_id, text)
 
     def insert(self, message: StoredMessage) -> int:
         """Store a message under a new id."""
@@ -44,7 +59,9 @@ class Messages:
                 ),
             ).lastrowid
             assert message_id
-            if not message.unfinished:
+            if self._unindexed is not None:
+                self._unindexed.append((message_id, message.text))
+            elif not message.unfinished:
                 index_message(db, message_id, message.text)
             return message_id
 

@@ -51,7 +51,7 @@ def import_chats(
     due = time.monotonic() + _BATCH_S
 
     def commit() -> None:
-        with history.transaction(write=True):
+        with history.messages.in_bulk():
             for incoming, nodes in batch:
                 added = merge(history, incoming, nodes)
                 result.chats += bool(added)
