@@ -122,7 +122,7 @@ def set_up(extras: set[str]) -> None:
         provide(QT_LIBRARIES)  # The command line works without them.
         if not shutil.which("c++") and not provide(COMPILER):
             sys.exit(1)
-        if not succeeds([sys.executable, "-m", "venv", str(VENV)]):
+        if not succeeds([sys.executable, "-m", "venv", *["--clear"] * (not python), str(VENV)]):
             fail("Can't make .venv. On Debian and Ubuntu: sudo apt-get install -y python3-venv")
     target = f".[{','.join(sorted(extras))}]" if extras else "."
     pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--disable-pip-version-check"]

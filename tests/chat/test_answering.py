@@ -4,7 +4,7 @@ from threading import Event as Cancel
 import pytest
 
 from inglenook.chat.answering import answer_turn
-from inglenook.chat.turns import ask, rephrase
+from inglenook.chat.turns import ask, rephrase, resume
 from inglenook.core.events import Piece
 from inglenook.engines.child import drain
 from tests.support.helpers import Answer, add_chat, request, shown_texts, talking_to, wait_until
@@ -52,6 +52,18 @@ def test_a_refused_question_leaves_the_chat_as_it_was(history, answer, hello_mod
         assert answer(start("x" * 500), hello_model, context=128).answer is None
         assert history.messages.counts() == {chat.id: 4}
         assert [found.leaf_id for found in history.chats.all()] == [chat.leaf_id]
+
+
+def test_an_answer_that_fills_the_context_goes_on_once_there_is_room(
+    history, answer, ticking_model
+):
+    turn = ask(history, None, "Hi", {})
+    cut = answer(turn, ticking_model, context=64).answer
+    refused = answer(resume(history, turn.question, cut), ticking_model, context=64).answer
+    assert (refused.text, refused.ending) == (cut.text, "length")
+    assert "Raise the context length to continue" in str(refused.details.error)
+    longer = answer(resume(history, turn.question, refused), ticking_model, context=128).answer
+    assert (len(longer.text) > len(cut.text), longer.details.error) == (True, None)
 
 
 def test_a_full_disk_keeps_the_question_and_hands_the_answer_back(history, answer, ticking_model):

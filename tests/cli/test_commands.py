@@ -73,7 +73,7 @@ def test_stdin_as_people_save_it(hello_model):
 
     assert prompt(stdin="\ufeff你好\r\nyou\r\n\r\n".encode()) == prompt("你好\nyou")
     assert "system" not in prompt("Hi")["text"]
-    assert prompt("Hi", "--raw")["text"] == "Hi"
+    assert prompt("--raw", stdin=b"def f():\n")["text"] == "def f():\n"
     assert "UTF-8" in inglenook("run", hello_model, stdin="你好".encode("gbk"), status=1).stderr
     assert "empty" in inglenook("run", hello_model, status=1).stderr
 

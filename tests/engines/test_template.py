@@ -49,6 +49,11 @@ def test_neighbours_with_one_role_are_joined():
     assert render(PLAIN, [Message("user", "a"), Message("user", "b")]) == "[user:a\n\nb]"
 
 
+def test_a_chat_that_begins_with_an_answer_still_alternates():
+    chat = [CHAT[0], Message("assistant", "a"), Message("user", "b")]
+    assert render(PLAIN, chat) == "[system:S][user:…][assistant:a][user:b]"
+
+
 def test_message_text_is_not_a_template():
     assert render(PLAIN, [Message("user", "{{ 7 * 7 }}")]) == "[user:{{ 7 * 7 }}]"
 

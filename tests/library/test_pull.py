@@ -59,6 +59,11 @@ def test_a_dropped_connection_is_resumed(hub, data, faults):
     assert hub.downloads[1][1] == len(data) // 2
 
 
+def test_pulling_again_replaces_a_truncated_model(data):
+    pulled(REPO).write_bytes(data[:-10])
+    assert pulled(REPO).read_bytes() == data
+
+
 def test_a_corrupt_download_is_never_listed(hub, data):
     hub.faults = ["corrupt"]
     assert "checksum" in inglenook("pull", REPO, status=1).stderr

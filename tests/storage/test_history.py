@@ -50,7 +50,7 @@ def searchable(history):
         "Crème Brûlée at the CAFÉ Straße",
         "我喜欢喝绿茶。",
         'say "hi" at 100% NEAR(a_b) 😀',
-        "C++",
+        "C++ in Łódź",
     )
     for text in texts:
         add_chat(history, "…", text, title="Untitled")
@@ -74,6 +74,7 @@ def searchable(history):
         ("NEAR(", ["NEAR("]),
         ("a_b", ["a_b"]),
         ("c++", ["C++"]),
+        ("lodz", ["Łódź"]),
         ("😀", ["😀"]),
         ("cafe OR 茶", []),
         ("energie 告", [""]),
@@ -132,4 +133,5 @@ def test_preferences_survive_a_bom_and_a_damaged_file_is_set_aside(tmp_path):
     path.write_text('{"zoom": 1')
     preferences.set("theme", "dark")
     assert preferences.get("theme", "") == "dark"
+    assert "damaged" in str(preferences.warning)
     assert [aside.read_text() for aside in tmp_path.glob("*damaged*")] == ['{"zoom": 1']

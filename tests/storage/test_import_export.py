@@ -14,7 +14,7 @@ from inglenook.core.events import Usage
 from inglenook.core.phrases import Phrase
 from inglenook.storage.exporters.export import FORMATS, write_export
 from inglenook.storage.history import History
-from inglenook.storage.importers.importing import ImportResult, import_chats
+from inglenook.storage.importers.importing import import_files
 from inglenook.storage.importers.records import _Source
 from inglenook.storage.records import Details
 from tests.support import exports
@@ -27,9 +27,7 @@ def bring(history, tmp_path):
     def bring(content, into=history):
         path = tmp_path / "export"
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        result = ImportResult()
-        import_chats(into, path, lambda _progress: None, result)
-        return result
+        return import_files(into, [path], lambda _progress: None)
 
     return bring
 
@@ -95,6 +93,31 @@ def test_damaged_chats_are_reported_and_the_rest_arrive(history, bring):
     assert (result.chats, result.damaged) == (2, 4)
     assert "Chat 2 (“Bad”)" in str(result.problems[0])
     assert history.chats.search("cut \ufffd")
+
+
+def test_a_huge_number_or_a_damaged_zip_member_costs_nothing_else(bring):
+    assert bring([exports.chatgpt_chat("a") | {"n": 2**70}, exports.chatgpt_chat("b")]).chats == 2
+    files = {f"conversations-00{n}.json": [exports.chatgpt_chat(f"c{n}")] for n in range(2)}
+    data = bytearray(zipped(files))
+    data[80] ^= 0xFF
+    result = bring(bytes(data))
+    assert (result.chats, result.broke_off) == (1, True)
+
+
+def test_importing_again_restores_from_the_trash_and_completes_an_answer(history, bring):
+    chat = exports.claude_chat()
+    bring([chat])
+    history.chats.change(history.chats.all()[0].id, trashed=True)
+    assert bring([chat]).chats == 1
+    chat["chat_messages"][1]["content"][1]["text"] += " And hot."
+    assert bring([chat]).messages == 1
+    assert shown_texts(history, history.chats.all()[0].id) == ["Tea?", "Green. And hot."]
+
+
+def test_search_puts_the_newest_first_whatever_the_order_of_arrival(history, bring):
+    local = add_chat(history, "Tea? Today.")
+    bring([exports.claude_chat()])
+    assert history.chats.search("tea?", limit=1)[-1].chat.id == local.id
 
 
 def test_a_file_that_breaks_off_keeps_the_chats_before(bring):

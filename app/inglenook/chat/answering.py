@@ -100,4 +100,5 @@ def _ended(answer: StoredMessage, finish: Finish) -> StoredMessage:
     error = finish.error.phrase if finish.error else None
     usage = finish.usage if finish.usage.prompt_tokens else answer.details.usage
     details = replace(answer.details, usage=usage, error=error)
-    return replace(answer, ending=finish.reason, details=details)
+    out_of_room = isinstance(finish.error, MessageRefusedError) and answer.text
+    return replace(answer, ending="length" if out_of_room else finish.reason, details=details)

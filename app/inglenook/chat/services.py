@@ -12,8 +12,8 @@ from inglenook.storage.preferences import Preferences
 class Services:
     """Creating this touches no file."""
 
-    def __init__(self) -> None:
-        self.preferences = Preferences(settings_file())
+    def __init__(self, preferences: Preferences | None = None) -> None:
+        self.preferences = preferences or Preferences(settings_file())
         self.history = History(data_folder() / "chats.sqlite")
         self.library = Library(models_folder(), self.preferences)
         self.scheduler = Scheduler()

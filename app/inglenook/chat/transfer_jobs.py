@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from inglenook.chat.services import Services
-from inglenook.core.errors import CancelledError, UserError
+from inglenook.core.errors import CancelledError
 from inglenook.core.events import Progress
 from inglenook.core.phrases import Phrase
 from inglenook.engines.child import Job
@@ -14,17 +14,10 @@ SAVED = Phrase("notices", "Saved to {path}.")
 
 
 def import_files(job: Job, paths: list[Path]) -> list[Phrase]:
-    from inglenook.storage.importers.importing import ImportResult, import_chats
+    from inglenook.storage.importers import importing
 
-    result = ImportResult()
     with closing(Services()) as services:
-        for path in paths:
-            try:
-                import_chats(services.history, path, _reporter(job), result)
-            except UserError as error:
-                if len(paths) == 1:
-                    raise
-                result.problems.append(error.phrase)
+        result = importing.import_files(services.history, paths, _reporter(job))
     return [result.summary(), *result.problems]
 
 

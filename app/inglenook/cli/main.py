@@ -41,6 +41,9 @@ def run_command(arguments: Sequence[str]) -> int:
                 return 0  # The reader, `head` for one, has what it wanted.
             tell(f"inglenook: {as_user_error(error)}")
             return 1
+        finally:
+            if warning := services.preferences.warning:
+                tell(str(warning))
     return 0
 
 

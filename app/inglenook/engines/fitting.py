@@ -27,21 +27,33 @@ def fit_prompt(
         if len(prompt.tokens) <= budget:
             break
     # A lone question may eat into the answer's room: a short answer beats a refusal.
-    check_room(prompt, context, max_tokens)
+    check_room(prompt, context, request)
     return replace(prompt, omitted_messages=cut)
 
 
-def check_room(prompt: Prompt, context: int, max_tokens: int | None) -> None:
-    if len(prompt.tokens) + min(max_tokens or _SMALLEST_ANSWER, _SMALLEST_ANSWER) > context:
-        raise MessageRefusedError(
-            Phrase(
-                "errors",
-                "This message is too long: it takes {used} tokens, and the context holds "
-                "{size} for both it and the answer. Shorten it or raise the context length.",
-            ),
-            used=len(prompt.tokens),
-            size=context,
+def check_room(prompt: Prompt, context: int, request: Request) -> None:
+    answer = min(request.settings["max_tokens"] or _SMALLEST_ANSWER, _SMALLEST_ANSWER)
+    if len(prompt.tokens) + answer <= context:
+        return
+    if request.begun:
+        phrase = Phrase(
+            "errors",
+            "This answer and its question fill the context of {size} tokens. Raise the context "
+            "length to continue it.",
         )
+    elif request.settings["system"]:
+        phrase = Phrase(
+            "errors",
+            "This message is too long: with the system prompt it takes {used} tokens, and the "
+            "context holds {size}, answer included. Shorten either, or raise the context length.",
+        )
+    else:
+        phrase = Phrase(
+            "errors",
+            "This message is too long: it takes {used} tokens, and the context holds "
+            "{size} for both it and the answer. Shorten it or raise the context length.",
+        )
+    raise MessageRefusedError(phrase, used=len(prompt.tokens), size=context)
 
 
 def _cuts(

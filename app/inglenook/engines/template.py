@@ -86,6 +86,9 @@ class ChatTemplate:
         """
         if not self._takes_system_role:
             messages = [Message("user", m.text) if m.role == "system" else m for m in messages]
+        spoken = [message for message in messages if message.role != "system"]
+        if spoken and spoken[0].role == "assistant":  # An imported chat can begin so.
+            messages = [*messages[: -len(spoken)], Message("user", "…"), *spoken]
         runs = (list(run) for _, run in groupby(messages, key=lambda message: message.role))
         return [replace(run[-1], text="\n\n".join(m.text for m in run)) for run in runs]
 

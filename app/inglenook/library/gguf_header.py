@@ -3,9 +3,12 @@
 The gguf package's reader takes ten seconds on a large vocabulary; this one skips arrays.
 """
 
+import math
 import mmap
 import re
 import struct
+from collections.abc import Mapping
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +53,21 @@ def check_model(path: Path) -> dict[str, Any]:
     return first
 
 
-def read_header(path: Path) -> dict[str, Any]:
+def is_whole(path: Path) -> bool:
+    """Checks the files' length to the byte, which takes the slow import of the gguf package."""
+    from gguf import GGML_QUANT_SIZES
+
+    bits = {
+        int(kind): Fraction(8 * size, count) for kind, (count, size) in GGML_QUANT_SIZES.items()
+    }
+    try:
+        return all(read_header(shard, bits) for shard in shards(path))
+    except UserError:
+        return False
+
+
+def read_header(path: Path, bits: Mapping[int, Fraction] | None = None) -> dict[str, Any]:
+    """`bits` says how large a weight of each type is."""
     with explain_file_errors(path):
         if path.exists() and not path.is_file():
             raise UserError(
@@ -61,7 +78,7 @@ def read_header(path: Path) -> dict[str, Any]:
                 raise UserError(_not_gguf(start), path=path)
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 try:
-                    return _Reader(data).header()
+                    return _Reader(data).header(bits or {})
                 except (EOFError, struct.error):
                     phrase = Phrase(
                         "errors", "{path} is truncated: its end is missing. Download it again."
@@ -97,11 +114,13 @@ class _Reader:
         self._at = 4
         self._strings_left = _MAX_STRINGS
 
-    def header(self) -> dict[str, Any]:
+    def header(self, bits: Mapping[int, Fraction]) -> dict[str, Any]:
         version, tensors, entries = self._unpack("IQQ")
         if version not in (2, 3) or max(tensors, entries) > _MAX_ENTRIES:
             raise ValueError
-        metadata = {self._string(): self._value(*self._unpack("I")) for _ in range(entries)}
+        metadata: dict[str, Any] = {
+            self._string(): self._value(*self._unpack("I")) for _ in range(entries)
+        }
         # A weight takes at least a bit. llama.cpp catches a cut within what that leaves unsure.
         data_bytes = 0
         for _ in range(tensors):
@@ -109,12 +128,10 @@ class _Reader:
             (rank,) = self._unpack("I")
             if rank > 4:
                 raise ValueError
-            *shape, _kind, offset = self._unpack(f"{rank}QIQ")
-            weights = 1
-            for length in shape:
-                weights *= length
-            data_bytes = max(data_bytes, offset + weights // 8)
-        if self._at + data_bytes > len(self._data):
+            *shape, kind, offset = self._unpack(f"{rank}QIQ")
+            data_bytes = max(data_bytes, offset + math.prod(shape) * bits.get(kind, 1) // 8)
+        padding = -self._at % (metadata.get("general.alignment") or 32) if tensors else 0
+        if self._at + padding + data_bytes > len(self._data):
             raise EOFError
         return metadata
 

@@ -56,9 +56,8 @@ class Database:
         try:
             connection.row_factory = sqlite3.Row
             outdated = self._version(connection) < max(MIGRATIONS)
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
                 connection.execute(f"PRAGMA {pragma}")
-            connection.execute("PRAGMA secure_delete=ON")
             if outdated:
                 self._migrate(connection)
         except BaseException:
@@ -79,7 +78,11 @@ class Database:
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
-        with connection:
+        from filelock import FileLock
+
+        # Switching to WAL doesn't wait for another process that is doing the same.
+        with explain_file_errors(self.path), FileLock(self.path.with_suffix(".lock")), connection:
+            connection.execute("PRAGMA journal_mode=WAL")
             connection.execute("BEGIN IMMEDIATE")
             # Asked again under the lock, since another process may have just done the work.
             for number in range(self._version(connection) + 1, max(MIGRATIONS) + 1):

@@ -10,7 +10,7 @@ from inglenook.core.messages import Role
 from inglenook.storage.chats import Chats
 from inglenook.storage.database import Database
 from inglenook.storage.records import Chat, StoredMessage
-from inglenook.storage.search import index_message
+from inglenook.storage.search import index_messages
 from inglenook.storage.writers import is_running, this_writer
 
 _COLUMNS = """message.*, (
@@ -23,7 +23,7 @@ class Messages:
     def __init__(self, database: Database, chats: Chats) -> None:
         self._transaction = database.transaction
         self._chats = chats
-        self._unindexed: list[tuple[int, str]] | None = None
+        self._unindexed: list[StoredMessage] | None = None
 
     def add(self, chat_id: str, parent_id: int | None, role: Role, text: str) -> StoredMessage:
         """Add a message and make it the chat's leaf. An answer without text is unfinished."""
@@ -39,13 +39,12 @@ class Messages:
     def in_bulk(self) -> Iterator[None]:
         """A transaction that indexes at its end: FTS flushes after every other kind of write."""
         with self._transaction(write=True) as db:
-            self._unindexed = waiting = list[tuple[int, str]]()
+            self._unindexed = waiting = list[StoredMessage]()
             try:
                 yield
             finally:
                 self._unindexed = None
-            for message_id, text in waiting:
-                index_message(db, message_id, text)
+            index_messages(db, waiting)
 
     def insert(self, message: StoredMessage) -> int:
         """Store a message under a new id."""
@@ -60,9 +59,9 @@ class Messages:
             ).lastrowid
             assert message_id
             if self._unindexed is not None:
-                self._unindexed.append((message_id, message.text))
+                self._unindexed.append(replace(message, id=message_id))
             elif not message.unfinished:
-                index_message(db, message_id, message.text)
+                index_messages(db, [replace(message, id=message_id)])
             return message_id
 
     def save(self, message: StoredMessage) -> None:
@@ -72,7 +71,7 @@ class Messages:
                 (*_content(message), message.id),
             ).rowcount
             if still_there and not message.unfinished:
-                index_message(db, message.id, message.text)
+                index_messages(db, [message])
 
     def withdraw(self, question: StoredMessage, leaf_id: int | None) -> None:
         """Take back a refused question, and its chat too if nothing else is in it."""

@@ -40,6 +40,8 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
             tokenize = "ascii tokenchars '!""#$%&''()*+,-./:;<=>?@[\]^_`{|}~'"
         )""",
         """CREATE TRIGGER unindex_message AFTER DELETE ON message
-        BEGIN DELETE FROM message_index WHERE rowid = old.id; END""",
+        BEGIN
+            DELETE FROM message_index WHERE rowid = CAST(old.created AS INTEGER) << 27 | old.id;
+        END""",
     ),
 }

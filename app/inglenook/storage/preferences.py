@@ -1,7 +1,6 @@
 """settings.json: what the user chose that belongs to no chat."""
 
 import json
-import logging
 import os
 import time
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from inglenook.core.errors import UserError, explain_file_errors
+from inglenook.core.phrases import Phrase
 
 T = TypeVar("T")
 
@@ -18,6 +18,8 @@ class Preferences:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        # What the front end should tell the user.
+        self.warning: Phrase | None = None
 
     def get(self, key: str, default: T) -> T:
         """An unreadable file gives the default; the next change reports the cause."""
@@ -53,5 +55,9 @@ class Preferences:
             except (ValueError, TypeError, RecursionError) as error:
                 aside = self._path.with_suffix(f".damaged-{int(time.time())}.json")
                 self._path.replace(aside)
-                logging.getLogger("inglenook").warning("Set aside %s: %s", aside, error)
+                self.warning = Phrase(
+                    "notices",
+                    "The settings file was damaged ({reason}), so the defaults are in use. It is "
+                    "kept as {path}; mend it and rename it to settings.json to get them back.",
+                ).fill(reason=str(error)[:100], path=aside)
                 return {}

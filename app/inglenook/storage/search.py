@@ -5,15 +5,21 @@ import re
 import sqlite3
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from inglenook.storage.records import Chat, joined
+from inglenook.storage.records import Chat, StoredMessage, joined
 
-_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe0f]")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u1ab0-\u1aff\u1dc0-\u1dff\ufe0f]")
+# Letters that Unicode doesn't take apart, and the apostrophe that keyboards don't type.
+_LOOK_ALIKES = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "’": "'"}
 _CONTROLS = re.compile("[\0-\x1f\x7f]")
 # What is a word by itself: any mark or symbol, and each character of the scripts that have no
 # spaces between words (Thai, Lao, kana and the Han blocks).
 _SINGLES = re.compile(r"([^\w\s]|[_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af])")
+_ID_BITS = 27  # Also in the schema's trigger.
+_JOIN_MESSAGE = f"JOIN message ON message.id = message_index.rowid & {2**_ID_BITS - 1}"
+_STRIDE = 4096
 _MAX_TERMS = 32
 _MAX_QUERY = 1000
 _SNIPPET_BEFORE, _SNIPPET_AFTER = 14, 90
@@ -32,18 +38,19 @@ class Hit:
 
 def plain(text: str) -> str:
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    return _CONTROLS.sub(" ", unicodedata.normalize("NFC", bare)).replace("’", "'")
+    for letter, typed in _LOOK_ALIKES.items():
+        bare = bare.replace(letter, typed)
+    return _CONTROLS.sub(" ", unicodedata.normalize("NFC", bare))
 
 
 def _fold(text: str) -> str:
     return " ".join(" ".join(_SINGLES.split(plain(text))).split())
 
 
-def index_message(db: sqlite3.Connection, message_id: int, text: str) -> None:
-    db.execute(
-        "INSERT OR REPLACE INTO message_index (rowid, folded) VALUES (?, ?)",
-        (message_id, _fold(text)),
-    )
+def index_messages(db: sqlite3.Connection, messages: Iterable[StoredMessage]) -> None:
+    """A row's id is the message's date above its id, so that the index yields hits by date."""
+    rows = sorted((int(m.created) << _ID_BITS | m.id, _fold(m.text)) for m in messages)
+    db.executemany("INSERT OR REPLACE INTO message_index (rowid, folded) VALUES (?, ?)", rows)
 
 
 def locate(text: str, query: str) -> tuple[int, int]:
@@ -53,13 +60,18 @@ def locate(text: str, query: str) -> tuple[int, int]:
         if term and (at := searched.find(term)) >= 0:
             start, end = at, at + len(term)
             if len(searched) != len(text):  # Folding changed the length, as ß to ss does.
-                places = range(len(text) + 1)
-                start, end = (
-                    bisect_left(places, place, key=lambda n: len(plain(text[:n])))
-                    for place in (start, end)
-                )
+                start, end = _unfolded(text, start), _unfolded(text, end)
             return start, end
     return 0, 0
+
+
+def _unfolded(text: str, place: int) -> int:
+    """The place in `text` that `place` in its plain form stands for."""
+    start = 0
+    while start < len(text) and (size := len(plain(text[start : start + _STRIDE]))) < place:
+        start, place = start + _STRIDE, place - size
+    part = text[start : start + _STRIDE]
+    return start + bisect_left(range(len(part)), place, key=lambda n: len(plain(part[:n])))
 
 
 def find_chats(db: sqlite3.Connection, query: str) -> list[Chat]:
@@ -67,7 +79,7 @@ def find_chats(db: sqlite3.Connection, query: str) -> list[Chat]:
     terms = _terms(query)
     rows = db.execute(
         f"""SELECT * FROM chat WHERE NOT trashed AND ({_in_title(terms)} OR id IN (
-            SELECT chat_id FROM message_index JOIN message ON message.id = message_index.rowid
+            SELECT chat_id FROM message_index {_JOIN_MESSAGE}
             WHERE message_index MATCH ?)) ORDER BY updated DESC""",
         (*terms, _match(terms)),
     )
@@ -85,8 +97,8 @@ def find_hits(db: sqlite3.Connection, query: str, limit: int) -> list[Hit]:
     )
     hits = [Hit(Chat.from_row(row)) for row in titles]
     rows = db.execute(
-        """SELECT chat.*, message.id AS message_id, parts FROM message_index
-        JOIN message ON message.id = message_index.rowid JOIN chat ON chat.id = chat_id
+        f"""SELECT chat.*, message.id AS message_id, parts FROM message_index
+        {_JOIN_MESSAGE} JOIN chat ON chat.id = chat_id
         WHERE message_index MATCH ? AND NOT trashed ORDER BY message_index.rowid DESC LIMIT ?""",
         (_match(terms), limit),
     )

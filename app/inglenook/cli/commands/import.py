@@ -5,7 +5,7 @@ from inglenook.chat.services import Services
 from inglenook.cli.console import StatusLine, tell, write
 from inglenook.core.errors import UserError
 from inglenook.core.phrases import Phrase
-from inglenook.storage.importers.importing import ImportResult, import_chats
+from inglenook.storage.importers.importing import import_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,15 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(services: Services, options: argparse.Namespace) -> None:
     status = StatusLine()
-    for path in options.files:
-        result = ImportResult()
-        import_chats(services.history, path, status.show, result)
-        status.clear()
-        for problem in result.problems:
-            tell(str(problem))
-        write(f"{result.summary()}\n")
-        if result.broke_off or (result.damaged and not result.chats + result.unchanged):
-            raise UserError(
-                Phrase("errors", "Not all of {path} could be read. Export the chats again."),
-                path=path,
-            )
+    result = import_files(services.history, options.files, status.show)
+    status.clear()
+    for problem in result.problems:
+        tell(str(problem))
+    write(f"{result.summary()}\n")
+    if result.broke_off or (result.damaged and not result.chats + result.unchanged):
+        raise UserError(Phrase("errors", "Not everything could be imported; the causes are above."))

@@ -39,10 +39,14 @@ def run(services: Services, options: argparse.Namespace) -> None:
     model = services.library.find(options.model)
     flags = given_settings(options, SETTINGS)
     load = services.load_for(model, flags)
+    if options.chat == "":
+        raise UserError(Phrase("errors", "--chat is empty. Give it `new` or a chat's id."))
     if options.raw and flags.get("system"):
         raise UserError(Phrase("errors", "--raw has no place for --system. Put it in the text."))
     text = _read_prompt() if options.prompt is None else options.prompt
     check_question(text)
+    if options.prompt is None and not options.raw:
+        text = text.lstrip("\n").rstrip()
     chat_id = None if options.chat == "new" else options.chat
     with long_work() as (status, cancel):
         if options.show_prompt:
@@ -72,8 +76,7 @@ def _read_prompt() -> str:
         tell("Type the prompt, then end the input with Ctrl+D (Ctrl+Z on Windows).")
     # Bytes that aren't UTF-8 are kept as surrogates, for check_question to name.
     stdin = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape")
-    text = stdin.read(MAX_MESSAGE_CHARACTERS + 1)
-    return text if len(text) > MAX_MESSAGE_CHARACTERS else text.strip("\n")
+    return stdin.read(MAX_MESSAGE_CHARACTERS + 1)
 
 
 def _request(

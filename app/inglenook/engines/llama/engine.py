@@ -71,7 +71,7 @@ class LlamaEngine:
         size = self._context.size
         if request.raw:
             prompt = self._prompter.raw(request.messages[-1].text)
-            check_room(prompt, size, request.settings["max_tokens"])
+            check_room(prompt, size, request)
             return replace(prompt, primer="…")  # Any text: a raw answer has no reasoning part.
         thinking = {"on": True, "off": False}.get(request.settings["thinking"])
 

@@ -19,11 +19,13 @@ def read(record: Json) -> IncomingChat:
         for attachment in message.get("attachments") or ():
             if content := text_of(attachment.get("extracted_content")):
                 text = f"{text}\n\n{text_of(attachment.get('file_name'))}\n{content}".lstrip("\n")
+        if not text and message.get("files"):
+            text = "[image]"
         reasoning = _join(parts, "thinking")
         nodes.append(
             Node(
                 str(message.get("uuid") or position),
-                message.get("parent_message_uuid") or (nodes[-1].key if nodes else None),
+                message.get("parent_message_uuid", nodes[-1].key if nodes else None),
                 spoken_role(message["sender"], text, reasoning),
                 text,
                 reasoning,

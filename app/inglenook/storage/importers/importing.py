@@ -1,7 +1,7 @@
 """Recognises each chat's format and imports it. A damaged chat costs only itself."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,23 @@ class ImportResult:
         )
 
 
-def import_chats(
+def import_files(
+    history: History, paths: Sequence[Path], report: Callable[[Progress], None]
+) -> ImportResult:
+    """One bad file among several is reported, and the others are read."""
+    result = ImportResult()
+    for path in paths:
+        try:
+            _import_file(history, path, report, result)
+        except UserError as error:
+            if len(paths) == 1:
+                raise
+            result.broke_off = True
+            result.problems.append(error.phrase)
+    return result
+
+
+def _import_file(
     history: History, path: Path, report: Callable[[Progress], None], result: ImportResult
 ) -> None:
     """Adds to `result`. `report` may raise to stop; the chats imported so far stay."""
@@ -53,9 +69,9 @@ def import_chats(
     def commit() -> None:
         with history.messages.in_bulk():
             for incoming, nodes in batch:
-                added = merge(history, incoming, nodes)
-                result.chats += bool(added)
-                result.unchanged += not added
+                changed, added = merge(history, incoming, nodes)
+                result.chats += changed
+                result.unchanged += not changed
                 result.messages += added
         batch.clear()
 

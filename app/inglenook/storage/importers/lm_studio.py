@@ -16,15 +16,15 @@ from inglenook.storage.importers.shapes import (
 def read(record: Json) -> IncomingChat:
     nodes: list[Node] = []
     shown = None
-    for turn, slot in enumerate(record["messages"]):
-        versions = [_node(turn, version, shown) for version in slot["versions"]]
+    for slot in record["messages"]:
+        versions = [_node(version, shown) for version in slot["versions"]]
         nodes += versions
         if versions:
             shown = versions[min(int(slot.get("currentlySelected") or 0), len(versions) - 1)].key
     fields = (record.get("perChatPredictionConfig") or {}).get("fields") or ()
     config = {field.get("key"): field.get("value") for field in fields}
     return IncomingChat(
-        chat_id("lm-studio", time_of(record.get("createdAt")) or [node.key for node in nodes[:2]]),
+        chat_id("lm-studio", time_of(record.get("createdAt")), [node.key for node in nodes[:1]]),
         text_of(record.get("name")),
         time_of(record.get("createdAt")),
         None,
@@ -35,7 +35,7 @@ def read(record: Json) -> IncomingChat:
     )
 
 
-def _node(turn: int, version: Json, parent: str | None) -> Node:
+def _node(version: Json, parent: str | None) -> Node:
     texts: dict[bool, list[str]] = {False: [], True: []}
     for step in version.get("steps") or [{**version, "type": "contentBlock"}]:
         if step.get("type") == "contentBlock" and step.get("roleOverride") != "tool":
@@ -44,7 +44,7 @@ def _node(turn: int, version: Json, parent: str | None) -> Node:
             texts[thinking].append("".join(text_of(part.get("text")) for part in parts))
     text, reasoning = ("\n\n".join(filter(None, texts[thinking])) for thinking in (False, True))
     return Node(
-        chat_id("version", turn, text, reasoning),  # Versions have no ids, and can be deleted.
+        chat_id("version", parent, text, reasoning),  # Versions have no ids, and can be deleted.
         parent,
         spoken_role(version["role"], text, reasoning),
         text,

@@ -29,15 +29,17 @@ def prepare(incoming: IncomingChat) -> list[tuple[Node, Details]]:
     return [(node, Details.from_json(node.details | {"first_seen_id": None})) for node in ordered]
 
 
-def merge(history: History, incoming: IncomingChat, nodes: list[tuple[Node, Details]]) -> int:
-    """Returns how many messages were added."""
+def merge(
+    history: History, incoming: IncomingChat, nodes: list[tuple[Node, Details]]
+) -> tuple[bool, int]:
+    """Returns whether anything changed, and how many messages were added or completed."""
     if not any(node.role for node, _ in nodes):
-        return 0
+        return False, 0
     times = [node.created for node, _ in nodes if node.created]
     created = incoming.created or min(times, default=time.time())
     updated = incoming.updated or max(times, default=created)
     chat = history.chats.find(incoming.id)
-    known = {message.key: message.id for message in history.messages.tree(incoming.id)}
+    known = {message.key: message for message in history.messages.tree(incoming.id)}
     if not chat:
         first = next(node.text for node, _ in nodes if node.role)
         title = " ".join(incoming.title.split())[:200] or title_for(first)
@@ -54,12 +56,21 @@ def merge(history: History, incoming: IncomingChat, nodes: list[tuple[Node, Deta
         history.chats.put(chat)
     ids: dict[str | None, int | None] = {}
     added = 0
+    if chat.trashed:  # Importing it shows that it is wanted.
+        history.chats.change(chat.id, trashed=False)
     for node, details in nodes:
         parent_id = ids.get(node.parent)
-        if not node.role or node.key in known:
-            ids[node.key] = known.get(node.key, parent_id)
+        details = replace(details, first_seen_id=ids.get(str(node.details.get("first_seen_id"))))
+        if stored := known.get(node.key):
+            ids[node.key] = stored.id
+            if _continues(node, stored):
+                longer = replace(stored, text=node.text, reasoning=node.reasoning)
+                history.messages.save(replace(longer, ending=node.ending, details=details))
+                added += 1
             continue
-        first_seen_id = ids.get(str(node.details.get("first_seen_id")))
+        if not node.role:
+            ids[node.key] = parent_id
+            continue
         ids[node.key] = history.messages.insert(
             StoredMessage(
                 0,
@@ -70,7 +81,7 @@ def merge(history: History, incoming: IncomingChat, nodes: list[tuple[Node, Deta
                 node.created or created,
                 node.reasoning,
                 node.ending if node.role == "assistant" else None,
-                replace(details, first_seen_id=first_seen_id),
+                details,
                 origin=node.key,
             )
         )
@@ -79,4 +90,12 @@ def merge(history: History, incoming: IncomingChat, nodes: list[tuple[Node, Deta
     if added and (chat.leaf_id is None or chat.leaf_id in ids.values()):
         leaf_id = ids.get(incoming.leaf) or max(filter(None, ids.values()))
         history.chats.change(chat.id, leaf_id=leaf_id, updated=max(updated, chat.updated))
-    return added
+    return chat.trashed or added > 0, added
+
+
+def _continues(node: Node, stored: StoredMessage) -> bool:
+    """Whether the answer was carried on where it came from."""
+    pairs = ((node.text, stored.text), (node.reasoning, stored.reasoning))
+    grown = any(len(new) > len(old) for new, old in pairs)
+    kept = all(new.startswith(old.removesuffix("\ufffd")) for new, old in pairs)
+    return stored.role == "assistant" and grown and kept

@@ -41,7 +41,7 @@ def read(record: Json) -> IncomingChat:
 
 def _node(key: str, message: Json, parent: str | None) -> Node:
     text, reasoning = text_of(message.get("content")), ""
-    if message["role"] == "assistant":
+    if spoken_role(message["role"], "any") == "assistant":
         text, reasoning = _without_details(text)
         text = text or _output(message, "message")
         reasoning = reasoning or _output(message, "reasoning")
@@ -66,6 +66,9 @@ def _without_details(content: str) -> tuple[str, str]:
         if kind == "reasoning":
             quoted = html.unescape(inside.rpartition("</summary>")[2].strip())
             thoughts.append(re.sub(r"(?m)^> ?", "", quoted))
+    if text.lstrip().startswith("<think>"):
+        thought, _, text = (part.strip() for part in text.partition("</think>"))
+        thoughts.append(thought.removeprefix("<think>").strip())
     return text, "\n\n".join(thoughts)
 
 

@@ -5,6 +5,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -39,20 +41,23 @@ class Records:
             if file.peek(2)[:2] != b"PK":
                 yield from self._read(file, str(self._path), 0, self._path.stat().st_size)
                 return
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    members = self._members(archive)
-                    total, done = sum(member.file_size for member in members), 0
-                    for member in members:
-                        with archive.open(member) as inner:
-                            yield from self._read(inner, member.filename, done, total)
-                        done += member.file_size
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-                phrase = Phrase(
-                    "errors",
-                    "The zip file {path} can't be read ({reason}). Download the export again.",
-                )
-                self.problems.append(UserError(phrase, path=self._path, reason=str(error)))
+            with self._noting_damage(), zipfile.ZipFile(file) as archive:
+                members = self._members(archive)
+                total, done = sum(member.file_size for member in members), 0
+                for member in members:
+                    with self._noting_damage(), archive.open(member) as inner:
+                        yield from self._read(inner, member.filename, done, total)
+                    done += member.file_size
+
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            phrase = Phrase(
+                "errors", "The zip file {path} can't be read ({reason}). Download the export again."
+            )
+            self.problems.append(UserError(phrase, path=self._path, reason=str(error)))
 
     def _members(self, archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
         files = [
@@ -80,7 +85,7 @@ class Records:
         self.found_json = True
         level = 2 if _WRAPPED.match(source.start) else int(source.start[:1] == b"[")
         try:
-            for record in _values(ijson.basic_parse(source, use_float=True), level):
+            for record in _values(ijson.basic_parse(source), level):
                 source.mark = source.position
                 self.fraction = min(1, (done + source.position) / max(total, 1))
                 yield record
@@ -112,6 +117,8 @@ def _values(events: Iterator[tuple[str, Any]], level: int) -> Iterator[Any]:
         opens = event in ("start_map", "start_array")
         if opens:
             value = {} if event == "start_map" else []
+        elif isinstance(value, Decimal):  # ijson's own float mode fails on a large integer.
+            value = float(value)
         if len(open_values) > level:
             if isinstance(parent := open_values[-1], dict):
                 parent[key] = value
