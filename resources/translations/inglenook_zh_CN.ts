@@ -425,8 +425,8 @@
         <translation>首字用时 {s:.2f} 秒</translation>
     </message>
     <message>
-        <source>Read {prompt_tokens:,} tokens ({cached_tokens:,} from the cache) and wrote {output_tokens:,}. Seed: {seed}</source>
-        <translation>读取了 {prompt_tokens:,} 个 token（其中 {cached_tokens:,} 个来自缓存），生成了 {output_tokens:,} 个。随机种子：{seed}</translation>
+        <source>Read {prompt_tokens:,} tokens ({cached_tokens:,} from the cache) and wrote {output_tokens:,}.</source>
+        <translation>读取了 {prompt_tokens:,} 个 token（其中 {cached_tokens:,} 个来自缓存），生成了 {output_tokens:,} 个。</translation>
     </message>
     <message>
         <source>Copy as Markdown</source>
@@ -767,6 +767,14 @@
         <translation>正在下载：{name}</translation>
     </message>
     <message>
+        <source>Your system prompt was replaced.</source>
+        <translation>你的系统提示词已被替换。</translation>
+    </message>
+    <message>
+        <source>Undo</source>
+        <translation>撤销</translation>
+    </message>
+    <message>
         <source>Try again</source>
         <translation>重试</translation>
     </message>
@@ -808,8 +816,8 @@
 <context>
     <name>errors</name>
     <message>
-        <source>Not all of {path} could be read. Export the chats again.</source>
-        <translation>{path} 中有部分内容无法读取。请重新导出对话。</translation>
+        <source>--chat is empty. Give it `new` or a chat&apos;s id.</source>
+        <translation>--chat 为空。请指定 `new` 或对话 ID。</translation>
     </message>
     <message>
         <source>--raw has no place for --system. Put it in the text.</source>
@@ -854,6 +862,14 @@
     <message>
         <source>The engine crashed ({name}). Try again; if it comes back, try another model. The details are in {log}.</source>
         <translation>引擎崩溃（{name}）。请重试；如果再次出现，请换一个模型。详情见 {log}。</translation>
+    </message>
+    <message>
+        <source>This answer and its question fill the context of {size} tokens. Raise the context length to continue it.</source>
+        <translation>这条回答和它的问题已占满 {size} 个 token 的上下文。请增大上下文长度后再继续。</translation>
+    </message>
+    <message>
+        <source>This message is too long: with the system prompt it takes {used} tokens, and the context holds {size}, answer included. Shorten either, or raise the context length.</source>
+        <translation>这条消息太长：它和系统提示词共需 {used} 个 token，而上下文连同回答只能容纳 {size} 个。请缩短其中之一，或增大上下文长度。</translation>
     </message>
     <message>
         <source>This message is too long: it takes {used} tokens, and the context holds {size} for both it and the answer. Shorten it or raise the context length.</source>
@@ -1039,6 +1055,10 @@
         <source>{name} isn&apos;t whole, valid UTF-8 JSON ({reason}). Export the chats again, and import that file as it is.</source>
         <translation>{name} 不是完整有效的 UTF-8 JSON（{reason}）。请重新导出对话，并直接导入该文件。</translation>
     </message>
+    <message>
+        <source>Not everything could be imported; the causes are above.</source>
+        <translation>部分内容未能导入，原因见上文。</translation>
+    </message>
 </context>
 <context>
     <name>history</name>
@@ -1100,6 +1120,10 @@
     <message>
         <source>Chat {number} (“{title}”) is damaged and was skipped: {reason}.</source>
         <translation>第 {number} 个对话（“{title}”）已损坏，已跳过：{reason}。</translation>
+    </message>
+    <message>
+        <source>The settings file was damaged ({reason}), so the defaults are in use. It is kept as {path}; mend it and rename it to settings.json to get them back.</source>
+        <translation>设置文件已损坏（{reason}），目前使用默认设置。原文件保留为 {path}；修复后将它改名为 settings.json 即可恢复。</translation>
     </message>
 </context>
 <context>

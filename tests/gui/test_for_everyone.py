@@ -116,7 +116,7 @@ def test_theme_zoom_and_layout_apply_at_once_and_are_remembered(launch, hello_mo
 def test_a_narrow_window_gives_its_room_to_the_chat(app, history):
     add_chat(history, "A long question " * 9, RICH_ANSWER)
     app.open_chat("A chat")
-    app.window.resize(480, 420)
+    app.window.resize(580, 420)
     app.settle()
     assert (app.sidebar.isVisible(), app.ui.settings.isVisible()) == (False, False)
     assert app.page.transcript.content.width() <= app.page.transcript.viewport().width()

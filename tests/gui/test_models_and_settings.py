@@ -140,3 +140,19 @@ def test_presets_are_offered_saved_and_deleted(launch, hello_model):
     app.choose("Delete the preset “Terse”", menu=app.ui.settings.presets.menu())
     app.settle()
     assert app.state.presets.own == []
+
+
+def test_a_reset_that_costs_a_system_prompt_can_be_undone(app):
+    type_into(app, "system", "My own words")
+    app.click("Reset")
+    app.click("Undo")
+    assert app.state.chat.settings == {"system": "My own words"}
+
+
+def test_a_shortcut_takes_the_number_that_is_being_typed(app):
+    app.send("Hi")
+    (box := app.ui.settings.editors["max_tokens"].control).setFocus()
+    box.selectAll()
+    app.keys("1", "Ctrl+R")
+    app.settle()
+    assert app.texts[1] == "Hello"

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtGui import QDesktopServices, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -183,3 +185,48 @@ def test_older_messages_arrive_without_moving_the_view(app, show):
     app.wait(lambda: app.views[0] is not top)
     app.settle()
     assert top.y() - transcript.bar.value() == place
+
+
+def in_view(app, widget):
+    viewport = app.page.transcript.viewport()
+    return viewport.rect().contains(widget.mapTo(viewport, QPoint(2, 2)))
+
+
+def test_unfolding_editing_and_stepping_keep_their_message_in_view(app, history):
+    chat = add_chat(history, "Question", "First", *["More\n\n" * 5] * 40)
+    question = history.messages.branch(chat.leaf_id)[0]
+    second = history.messages.add(chat.id, question.id, "assistant", "Second")
+    history.messages.save(replace(second, reasoning="Hm.\n\n" * 80))
+    app.open_chat("A chat")
+    app.click("Thought")
+    app.settle()
+    assert in_view(app, app.views[1].body.fold)
+    app.page.transcript.go_to_end()
+    app.click("Edit", app.views[1])
+    app.settle()
+    assert in_view(app, QApplication.focusWidget())
+    app.keys("Esc")
+    app.click("Previous version")
+    app.settle()
+    assert (app.texts[1], in_view(app, app.views[1])) == ("First", True)
+
+
+def test_a_wide_table_scrolls_sideways_and_keeps_its_words(show):
+    view = show("|" + " JavaScript |" * 12 + "\n|" + "-|" * 12)
+    assert view.horizontalScrollBar().maximum() > 0
+    assert {block.layout().lineCount() for block in blocks_of(view) if block.text()} == {1}
+    assert view.verticalScrollBar().maximum() == 0
+
+
+def test_the_view_holds_still_while_a_selection_is_dragged(ticking):
+    bar = ticking.page.transcript.bar
+    ticking.send("Count", wait=False)
+    ticking.wait(lambda: bar.maximum() > 300)
+    window, text = ticking.window.windowHandle(), ticking.views[1].body.text
+    start = QPoint(text.mapTo(ticking.window, QPoint(3, 0)).x(), 300)
+    QTest.mousePress(window, Qt.MouseButton.LeftButton, pos=start)
+    QTest.mouseMove(window, start + QPoint(40, 60))
+    position = bar.value()
+    ticking.wait(lambda: bar.maximum() > position + 300)
+    QTest.mouseRelease(window, Qt.MouseButton.LeftButton, pos=start + QPoint(40, 60))
+    assert (bar.value(), text.textCursor().hasSelection()) == (position, True)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -57,6 +59,8 @@ def test_only_the_end_of_a_long_text_is_parsed_again(start, unit, monkeypatch):
         ("$5-$10, or 5$ and 10$", []),
         ("$HOME/$USER and `$x$` and \\$y\\$", []),
         ("$$\nx^2", []),
+        ("array\\[0\\] and \\[ n \\]", ["n"]),
+        ("\\begin{align}\na \\\\ b\n\\end{align}", ["\\begin{align}\na \\\\ b\n\\end{align}"]),
     ],
 )
 def test_what_counts_as_a_formula(text, formulas):
@@ -85,6 +89,25 @@ def test_only_web_and_mail_links_are_links_and_images_are_never_loaded():
     html = HtmlWriter().html(text)
     assert "<img" not in html
     assert html.count("href=") == 3
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ("| $P(A|B)$ | given |", ["$P(A|B)$", "given"]),
+        ("| `a || b` | or |", ["a || b", "or"]),
+        ("|$3|$12|", ["$3", "$12"]),
+        ("| a | b | surplus |", ["a", "b | surplus"]),
+    ],
+)
+def test_a_table_row_loses_no_text(row, cells):
+    block = blocks_of(f"| x | y |\n|-|-|\n{row}")[1]
+    assert ["".join(run.text for run in cell) for cell in block.cells] == cells
+
+
+def test_chinese_in_a_formula_is_drawn_as_text():
+    svg = draw_formula(r"v=\frac{\text{路程 s}}{时间}", True, 16, "black").svg
+    assert re.findall(r">(.)</text>", svg) == list("路程时间")
 
 
 def test_bold_works_against_chinese_punctuation():
@@ -118,5 +141,5 @@ def test_half_written_markup_looks_sane(text, shown):
 
 def test_formulas_that_cannot_be_drawn_say_so():
     assert draw_formula(r"\frac{a}{b}", True, 16, "black").height > 16
-    for latex in (r"\frac{", "x" * 5000, r"\text{速度}", "{" * 900 + "}" * 900):
+    for latex in (r"\frac{", "x" * 5000, "{" * 900 + "}" * 900):
         assert draw_formula(latex, True, 16, "black") is None

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inglenook.chat.answering import Outcome
@@ -44,6 +45,7 @@ class ChatPage(QWidget):
         state.chat.changed.connect(self._show_chat)
         for signal in (state.talk.busy_changed, state.chat.settings_changed, state.models.changed):
             signal.connect(self._show_controls)
+        state.talk.asked.connect(self._on_asked)
         state.talk.returned.connect(self._take_back)
         state.answers.advanced.connect(self._on_advanced)
         state.answers.ended.connect(self._on_ended)
@@ -56,11 +58,14 @@ class ChatPage(QWidget):
 
             self._transcript = Transcript(self._state)
             self._stack.addWidget(self._transcript)
+            self._transcript.typed.connect(self._type_in_composer)
             self._transcript.show_chat()
         return self._transcript
 
     def shut_down(self) -> None:
         self.drafts.save()
+        for message, text in self._transcript.unsent_edits() if self._transcript else ():
+            self.drafts.give_back(message.chat_id, text)
         self._state.close()
         if self._transcript:
             self._transcript.formulas.close()
@@ -85,7 +90,14 @@ class ChatPage(QWidget):
             self.composer.field.clear()
             self._state.talk.send(text)
             self.drafts.save()  # After the question, so that the text is on disk at every moment.
-            self.transcript.go_to_end()
+
+    def _on_asked(self) -> None:
+        self.transcript.go_to_end()
+        self.composer.setFocus()
+
+    def _type_in_composer(self, event: QKeyEvent) -> None:
+        self.composer.setFocus()
+        self.composer.field.keyPressEvent(event)
 
     def _take_back(self, chat_id: str | None, text: str, error: UserError | None) -> None:
         self.drafts.give_back(chat_id, text)

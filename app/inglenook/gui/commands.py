@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QAbstractSlider, QGridLayout, QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QGridLayout,
+    QMenu,
+    QScrollArea,
+    QWidget,
+)
 
 from inglenook import __version__
 from inglenook.gui.theme import theme
@@ -93,10 +100,16 @@ class Commands(QObject):
     def _add(self, text: str, keys: str, act: Callable[[], object]) -> QAction:
         action = QAction(text, self)
         action.setShortcuts(QKeySequence.listFromString(keys))
-        action.triggered.connect(lambda: act())
+        action.triggered.connect(lambda: self._run(act))
         self._window.addAction(action)
         self.actions.append(action)
         return action
+
+    def _run(self, act: Callable[[], object]) -> None:
+        # A number that is being typed counts only once the focus leaves, which a shortcut skips.
+        if isinstance(box := self._window.focusWidget(), QAbstractSpinBox):
+            box.interpretText()
+        act()
 
     def _stop(self) -> None:
         search = self._workspace.sidebar.search

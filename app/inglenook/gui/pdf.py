@@ -1,17 +1,31 @@
-"""Chats as a PDF. Uses no widget, so it runs on a worker thread."""
+"""Chats as a PDF, written in a child process of its own so that it can be cancelled at once."""
 
 from base64 import b64encode
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QLocale, QMarginsF, QRectF, QSizeF
-from PySide6.QtGui import QFont, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtGui import (
+    QFont,
+    QGuiApplication,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextDocument,
+)
 
+from inglenook.chat.services import Services
+from inglenook.chat.transfer_jobs import SAVED
 from inglenook.core.folders import bundled
+from inglenook.core.phrases import Phrase
+from inglenook.engines.child import Job
+from inglenook.gui.theme import with_chinese
 from inglenook.gui.transcript.formulas import DRAWN_COLOUR, DRAWN_SIZE, formula_image
 from inglenook.markup.formulas import draw_formula
 from inglenook.markup.html import HtmlWriter
-from inglenook.storage.exporters.export import replacing
+from inglenook.storage.exporters.export import chats_to_export, replacing
 from inglenook.storage.exporters.html import chat_as_html
 from inglenook.storage.history import History
 from inglenook.storage.records import Chat
@@ -20,8 +34,16 @@ _DPI = 96
 _FORMULA_DENSITY = 4
 
 
-def write_pdf(history: History, chats: Iterable[Chat], path: Path) -> None:
-    font = QFont()
+def export_pdf(job: Job, order: tuple[str | None, Path]) -> list[Phrase]:
+    chat_id, path = order
+    job.state["app"] = QGuiApplication([])  # Fonts need one.
+    with closing(Services()) as services:
+        _write_pdf(services.history, chats_to_export(services.history, chat_id, job.report), path)
+    return [SAVED.fill(path=path)]
+
+
+def _write_pdf(history: History, chats: Iterable[Chat], path: Path) -> None:
+    font = with_chinese(QFont())
     font.setPixelSize(14)
     output = QBuffer()
     output.open(QIODevice.OpenModeFlag.WriteOnly)

@@ -19,7 +19,7 @@ from inglenook.gui.widgets.basics import column, row, side_margin
 class _Middle(QWidget):
     def __init__(self, composer: Composer) -> None:
         super().__init__()
-        self.setMinimumWidth(240)
+        self.setMinimumWidth(280)
         self.top = column(gap=2)
         self.pages = QStackedLayout()
         self.bottom = column(composer)
@@ -53,7 +53,7 @@ class Shell(QWidget):
         self.right.setObjectName("settings")
         line = row(self.left, self.middle, self.right, on=self, gap=0)
         line.setSizeConstraint(line.SizeConstraint.SetNoConstraint)
-        self.setMinimumSize(480, 420)
+        self.setMinimumSize(580, 420)
         if not self.restoreGeometry(QByteArray.fromBase64(str(layout.get("geometry")).encode())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1180, 800)))
         wanted = layout.get("panels")

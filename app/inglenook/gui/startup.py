@@ -41,6 +41,7 @@ class Startup(QObject):
         self.shell = shell = Shell(preferences.get("window", dict[str, object]()))
         super().__init__(shell)
         self._file = file
+        self._preferences = preferences
         self._steps = list(_STEPS)
         self._workspace: Workspace | None = None
         self._timer = QTimer(self, singleShot=True, interval=_BREATH_MS)
@@ -60,7 +61,7 @@ class Startup(QObject):
             self._timer.stop()
             for connection in self._early:
                 QObject.disconnect(connection)
-            self._workspace = Workspace(self.shell, self._file)
+            self._workspace = Workspace(self.shell, self._preferences, self._file)
             self.built.emit(self._workspace)
         return self._workspace
 

@@ -44,11 +44,14 @@ _CHINESE_FAMILY = {"win32": "Microsoft YaHei UI", "darwin": "PingFang SC"}
 ZOOM_RANGE = (70, 200)
 
 
-def _chinese_families() -> list[str]:
+def with_chinese(font: QFont, family: str | None = None) -> QFont:
     """Left alone, an English system may draw Chinese in Japanese forms or the wrong weight."""
     if QLocale.system().name() in ("ja_JP", "ko_KR", "zh_TW", "zh_HK"):
-        return []
-    return [_CHINESE_FAMILY.get(sys.platform, "Noto Sans CJK SC")]
+        return font
+    # An alias such as "Sans Serif" would be skipped in a list, so the real family is named.
+    chinese = _CHINESE_FAMILY.get(sys.platform, "Noto Sans CJK SC")
+    font.setFamilies([family or QFontInfo(font).family(), chinese])
+    return font
 
 
 class Theme(QObject):
@@ -64,8 +67,7 @@ class Theme(QObject):
         app.setStyle("Fusion")
         font = app.font()
         font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINT_SIZE))
-        font.setFamilies([QFontInfo(font).family(), *_chinese_families()])
-        app.setFont(font)
+        app.setFont(with_chinese(font))
         app.styleHints().colorSchemeChanged.connect(self._apply)
 
     def choose(self, choice: str) -> None:
@@ -91,10 +93,8 @@ class Theme(QObject):
 
     def code_font(self) -> QFont:
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        family = _CODE_FAMILY.get(sys.platform) or QFontInfo(font).family()  # Not its alias.
-        font.setFamilies([family, *_chinese_families()])
         font.setPointSizeF(self.reading_font().pointSizeF() * 0.9)
-        return font
+        return with_chinese(font, _CODE_FAMILY.get(sys.platform))
 
     def _apply(self) -> None:
         dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark

@@ -7,7 +7,6 @@ from pathlib import Path
 from threading import Event as Cancel
 
 from inglenook.chat import transfer_jobs
-from inglenook.core.errors import CancelledError
 from inglenook.core.events import Event, Progress
 from inglenook.core.phrases import Phrase
 from inglenook.engines.child import drain, run_in_child
@@ -62,25 +61,12 @@ class Transfers(Banner):
     def export(self, chat: Chat | None, kind: str, path: Path) -> None:
         chat_id = chat.id if chat else None
         if kind == "pdf":
-            work = partial(self._export_pdf, chat_id, path)
+            from inglenook.gui.pdf import export_pdf
+
+            work = partial(_in_child, export_pdf, (chat_id, path), grace_s=0)
         else:
             work = partial(_in_child, transfer_jobs.export_file, (chat_id, kind, path))
         self._run(self.tr("Exporting chats"), work)
-
-    def _export_pdf(
-        self, chat_id: str | None, path: Path, report: Report, cancel: Cancel
-    ) -> list[Phrase]:
-        from inglenook.gui.pdf import write_pdf
-        from inglenook.storage.exporters.export import chats_to_export
-
-        def on_progress(progress: Progress) -> None:
-            if cancel.is_set():
-                raise CancelledError
-            report(progress)
-
-        history = self._state.history
-        write_pdf(history, chats_to_export(history, chat_id, on_progress), path)
-        return [transfer_jobs.SAVED.fill(path=path)]
 
     def _run(self, name: str, work: Callable[[Report, Cancel], list[Phrase]]) -> None:
         if self.running:
@@ -106,6 +92,10 @@ class Transfers(Banner):
 
 
 def _in_child(
-    job: Callable[..., list[Phrase]], argument: object, report: Report, cancel: Cancel
+    job: Callable[..., list[Phrase]],
+    argument: object,
+    report: Report,
+    cancel: Cancel,
+    grace_s: float = 2,
 ) -> list[Phrase]:
-    return drain(run_in_child(job, argument, cancel=cancel, grace_s=2), report)
+    return drain(run_in_child(job, argument, cancel=cancel, grace_s=grace_s), report)

@@ -52,7 +52,7 @@ class Welcome(QWidget):
 
     def _toggle(self, preset: Preset) -> None:
         chat = self._state.chat
-        chat.change_settings({} if preset.matches(chat.settings) else preset.settings)
+        chat.replace_settings({} if preset.matches(chat.settings) else preset.settings)
 
     def _mark_chosen(self) -> None:
         for button, preset in self._buttons:

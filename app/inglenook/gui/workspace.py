@@ -1,5 +1,6 @@
 """Fills the shell: chats on the left, the open page in the middle, settings on the right."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import IconButton, column, row
 from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.storage.preferences import Preferences
 from inglenook.storage.records import Chat
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Workspace(QObject):
     started = Signal()  # Every panel is filled.
     closed = Signal()
 
-    def __init__(self, shell: Shell, file: Path | None) -> None:
+    def __init__(self, shell: Shell, preferences: Preferences, file: Path | None) -> None:
         super().__init__(shell)
         self._shut = False
         self._pages = shell.middle.pages
@@ -41,7 +43,7 @@ class Workspace(QObject):
         self.settings: SettingsPanel | None = None
         self.shell = shell
         self.panels = shell.panels
-        self.state = state = AppState(Services(), self)
+        self.state = state = AppState(Services(preferences), self)
         state.models.start(file)
         self.sidebar = Sidebar(state)
         self.picker = ModelPicker(state.models, self.ask_for_model_file, self.show_models)
@@ -149,6 +151,7 @@ class Workspace(QObject):
         state.models.opened.connect(self.show_chat)
         state.models.noticed.connect(self._show_notice)
         state.answers.noticed.connect(self._show_notice)
+        state.chat.prompt_replaced.connect(self._offer_prompt_back)
         state.talk.needs_model.connect(self.show_models)
         state.chat.changed.connect(self._show_title)
         state.chat.switched.connect(self._remember_chat)
@@ -160,6 +163,8 @@ class Workspace(QObject):
         def finish() -> None:
             if self._pages.currentIndex() == 0:
                 self._show_page(self.chat_page)
+            if warning := state.services.preferences.warning:
+                self._show_notice(warning)
             self.started.emit()
 
         untouched = not state.talk.busy and not self.shell.composer.field.document().isModified()
@@ -211,6 +216,9 @@ class Workspace(QObject):
         self.shell.setWindowTitle(
             f"{chat.title} – Inglenook".replace("[*]", "[*][*]") if chat else "Inglenook"
         )
+
+    def _offer_prompt_back(self, undo: Callable[[], None]) -> None:
+        self.banner.tell(self.tr("Your system prompt was replaced."), (self.tr("Undo"), undo))
 
     def _show_notice(self, phrase: Phrase) -> None:
         self.banner.tell(say(phrase))

@@ -2,11 +2,15 @@
 
 import re
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from inglenook.markup.math_rules import MAX_FORMULA
 
-# The formula font has no glyphs for these scripts, and boxes would hide what was written.
-_UNDRAWABLE = re.compile("[\u0590-\u08ff\u2e80-\ud7ff\uff00-\uffef]")
+# The formula font has none of these. Square scripts get a stand-in; joined ones can't.
+_SQUARE_SCRIPTS = re.compile("([\u2e80-\ud7ff\uff00-\uffef])")
+_UNDRAWABLE = re.compile("[\u0590-\u08ff]")
+_STAND_IN = "\u2b1b"
+_STAND_IN_PATH = re.compile(r'<path d="([^"]*)"[^>]*?fill="#fe([0-9a-f]{4})"[^>]*/>')
 _MAX_SIDE = 4000
 
 
@@ -24,13 +28,42 @@ def draw_formula(latex: str, display: bool, size: float, colour: str) -> Drawing
     if len(latex) > MAX_FORMULA or _UNDRAWABLE.search(latex):
         return None
     import ziamath
+    from ziamath.zmath import tex2mml
 
     ziamath.config.svg2 = False  # QtSvg doesn't know SVG 2's symbols.
     try:
-        svg = ziamath.Latex(latex, size=size, inline=not display, color=colour).svg()
+        tree = ElementTree.fromstring(tex2mml(latex, inline=not display))
+        tree.set("mathcolor", colour)
+        _add_stand_ins(tree)
+        svg = ziamath.Math(tree, size=size).svg()
     except Exception:  # The converters raise many kinds on bad LaTeX, which is common here.
         return None
+    svg = _STAND_IN_PATH.sub(lambda path: _as_text(path[1], chr(int(path[2], 16)), colour), svg)
     box = re.search(r'viewBox="([^"]*)"', svg)
     assert box
     _, top, width, height = map(float, box[1].split())
     return Drawing(svg, width, height, -top) if max(width, height) <= _MAX_SIDE else None
+
+
+def _add_stand_ins(tree: ElementTree.Element) -> None:
+    """Lay out a square for each Chinese character, in a colour that spells its code."""
+    for element in list(tree.iter()):
+        if len(parts := _SQUARE_SCRIPTS.split(element.text or "")) > 1:
+            element.tag, element.text = "mrow", None
+            for number, part in enumerate(parts):
+                if number % 2:
+                    code = f"#fe{ord(part):04x}"
+                    box = ElementTree.SubElement(element, "mrow")  # Or neighbours are merged.
+                    ElementTree.SubElement(box, "mtext", mathcolor=code).text = _STAND_IN
+                elif part:
+                    ElementTree.SubElement(element, "mtext").text = part
+
+
+def _as_text(outline: str, character: str, colour: str) -> str:
+    numbers = [float(number) for number in re.findall(r"-?[\d.]+", outline)]
+    left, right, bottom = min(numbers[::2]), max(numbers[::2]), max(numbers[1::2])
+    side = right - left
+    return (
+        f'<text x="{left:.2f}" y="{bottom - side * 0.12:.2f}" font-size="{side:.2f}"'
+        f' fill="{colour}">{character}</text>'
+    )

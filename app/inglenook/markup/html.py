@@ -46,6 +46,8 @@ class HtmlWriter:
                 token.attrs["style"] = "border-collapse:collapse"
             elif token.type in ("paragraph_open", "heading_open", "list_item_open"):
                 token.attrs["dir"] = "auto"
+                if "checked" in token.meta:
+                    token.attrs["style"] = "list-style-type:none"
             elif token.children is not None and "checked" in token.meta:
                 box = "☑ " if token.meta["checked"] else "☐ "
                 token.children.insert(0, Token("text", "", 0, content=box))

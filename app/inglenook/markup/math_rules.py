@@ -14,7 +14,8 @@ _INLINE = re.compile(rf"\\\({_BODY}\\\)|\${_DOLLAR_BODY}\$(?![0-9A-Za-z])")
 # Dollars with spaces inside them need more evidence than dollars without.
 _SPACED_FORMULA = re.compile(r" (?:[A-Za-z]|[A-Za-z]\(.*\)|.*[\\^_=].*) ")
 _PRICE_AND_PROSE = re.compile(r"\d[\d.,]*(?: [a-z]{2}|[^\x00-\x7f])[^\\^_=]*")
-_CLOSERS = {"$$": "$$", "\\[": "\\]"}
+_ESCAPED_BRACKETS = re.compile(r"\w[\w ,]*")  # As in array\[0\].
+_OPENING = re.compile(r"\$\$|\\\[|\\begin\{((?:equation|align|gather)\*?)\}")
 
 
 def inline_math(state: StateInline, silent: bool) -> bool:
@@ -28,6 +29,8 @@ def inline_math(state: StateInline, silent: bool) -> bool:
     if single_dollars and source != source.strip() and not _SPACED_FORMULA.fullmatch(source):
         return False
     if not source.strip() or (single_dollars and _PRICE_AND_PROSE.fullmatch(source)):
+        return False
+    if display and display[2] and _ESCAPED_BRACKETS.fullmatch(source):
         return False
     if not silent:
         token = state.push("math_inline", "", 0)
@@ -46,9 +49,11 @@ def block_math(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         ].rstrip()
 
     first = line(start)
-    if state.is_code_block(start) or not (closer := _CLOSERS.get(first[:2])):
+    if state.is_code_block(start) or not (opening := _OPENING.match(first)):
         return False
-    lines, last = [first[2:]], start
+    opener, environment = opening[0], opening[1]
+    closer = rf"\end{{{environment}}}" if environment else opener.replace("[", "]")
+    lines, last = [first[len(opener) :]], start
     while closer not in lines[-1] and last + 1 < end and not state.isEmpty(last + 1):
         if state.sCount[last + 1] < state.blkIndent:
             break
@@ -56,11 +61,12 @@ def block_math(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         lines.append(line(last))
     source, closed, rest = "\n".join(lines).partition(closer)
     # An opening mark alone on its line is a formula that is still being written.
-    if rest or not (closed or len(first) == 2):
+    if rest or not (closed or first == opener):
         return False
     if not silent:
         token = state.push("math_block", "", 0)
-        token.content, token.markup = source.strip(), first[:2] + source + closed
+        token.markup = opener + source + closed
+        token.content = token.markup if environment else source.strip()
         token.map = [start, last + 1]
         token.meta["closed"] = bool(closed) and 0 < len(token.content) <= MAX_FORMULA
         state.line = last + 1

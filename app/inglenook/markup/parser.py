@@ -9,6 +9,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis
 
 from inglenook.markup.math_rules import block_math, inline_math
+from inglenook.markup.tables import whole_table
 
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _TASK = re.compile(r"\[([ xX])\] ")
@@ -29,6 +30,7 @@ def new_parser() -> MarkdownIt:
     options = {"html": False, "breaks": True, "maxNesting": MAX_NESTING + 4}
     parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
     interrupts = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.at("table", whole_table, {"alt": ["paragraph", "reference"]})
     parser.block.ruler.before("table", "too_deep", _too_deep)
     parser.block.ruler.before("table", "math", block_math, {"alt": interrupts})
     parser.inline.ruler.before("escape", "math", inline_math)

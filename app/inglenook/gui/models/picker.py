@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from inglenook.gui.state.models import Models
@@ -26,13 +27,18 @@ class ModelPicker(QWidget):
         self.status = label(look="small")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         row(self.button, self.status, on=self, gap=4).setStretch(1, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         models.changed.connect(self._show_state)
+        self._show_state()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_state()
 
     def _show_state(self) -> None:
         models = self._models
         name = models.current.name if models.current else self.tr("Choose a model")
-        self.button.show_as(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 230))
+        room = max(80, min(300, self.width() - 60))
+        self.button.show_as(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room))
         self.button.setAccessibleName(self.tr("Model: {name}").format(name=name))
         if models.loading:
             self.status.setText(self.tr("Loading… {share:.0%}").format(share=models.load_fraction))

@@ -27,7 +27,7 @@ class SettingsPanel(QWidget):
         self._model_edits: dict[str, Any] = {}
         self._reload = QTimer(self, singleShot=True, interval=_RELOAD_AFTER_MS)
         self._reload.timeout.connect(self._apply_model_edits)
-        self.reset = Button(self.tr("Reset"), lambda: state.chat.change_settings({}), "quiet")
+        self.reset = Button(self.tr("Reset"), lambda: state.chat.replace_settings({}), "quiet")
         self.presets = Button("")
         self._preset_menu = QMenu(self)
         self._preset_menu.aboutToShow.connect(self._fill_preset_menu)
@@ -105,7 +105,7 @@ class SettingsPanel(QWidget):
         menu, presets, chat = self._preset_menu, self._state.presets, self._state.chat
         menu.clear()
         for preset in presets.all():
-            add_action(menu, say(preset.name), partial(chat.change_settings, preset.settings))
+            add_action(menu, say(preset.name), partial(chat.replace_settings, preset.settings))
         menu.addSeparator()
         add_action(menu, self.tr("Save these settings as a preset…"), self._save_preset)
         for preset in presets.own:

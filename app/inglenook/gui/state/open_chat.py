@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from inglenook.chat.answering import Outcome
+from inglenook.chat.presets import BUILT_IN
 from inglenook.core.setting_types import Values
 from inglenook.gui.state.answers import Answers, LiveAnswer
 from inglenook.gui.workers import Workers
@@ -22,6 +23,7 @@ class OpenChat(QObject):
     changed = Signal()
     settings_changed = Signal()
     list_changed = Signal()
+    prompt_replaced = Signal(object)  # A function that undoes it.
 
     def __init__(self, history: History, workers: Workers, answers: Answers) -> None:
         super().__init__(workers)
@@ -92,6 +94,20 @@ class OpenChat(QObject):
         if chat_id := self.id:
             self._workers.call(lambda: self._history.chats.change(chat_id, settings=settings))
         self.settings_changed.emit()
+
+    def replace_settings(self, settings: Values) -> None:
+        """Reset, or apply a preset. A system prompt that this costs can be got back."""
+        chat_id, before = self.id, self.settings
+        self.change_settings(settings)
+
+        def undo() -> None:
+            self.open(chat_id, lambda: self.change_settings(before))
+            if chat_id is None:
+                self.change_settings(before)
+
+        lost = before.get("system")
+        if lost and lost not in (settings.get("system"), *(p.settings["system"] for p in BUILT_IN)):
+            self.prompt_replaced.emit(undo)
 
     def save_leftovers(self) -> None:
         """Try again with the answers that a full disk refused."""

@@ -22,6 +22,8 @@ class Talk(QObject):
     returned = Signal(object, str, object)
     needs_model = Signal()
     busy_changed = Signal()
+    asked = Signal()  # A question was sent, from the composer or from an editor.
+    version_shown = Signal(int, int)  # The id of the message, and of the version in its place.
 
     def __init__(
         self, history: History, workers: Workers, chat: OpenChat, answers: Answers, models: Models
@@ -71,7 +73,7 @@ class Talk(QObject):
 
     def show_version(self, message: StoredMessage, version_id: int) -> None:
         self._workers.call(lambda: self._history.messages.show_version(message.chat_id, version_id))
-        self._chat.reload()
+        self._chat.read_whole(lambda: self.version_shown.emit(message.id, version_id))
 
     def fork(self, message: StoredMessage) -> None:
         if chat := self._chat.chat:
@@ -121,6 +123,8 @@ class Talk(QObject):
             return
         self._stopped_early = False
         self._set_starting(True)
+        if text:
+            self.asked.emit()
         self._chat.save_leftovers()
         if self._models.current:
             on_model_known(None)

@@ -1,6 +1,6 @@
 """An answer: its folded reasoning, its text, and what is happening to it."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from inglenook.core.events import Piece
@@ -14,6 +14,8 @@ from inglenook.storage.records import StoredMessage
 
 
 class AnswerBody(QWidget):
+    unfolding = Signal()
+
     def __init__(self, talk: Talk, formulas: Formulas) -> None:
         super().__init__()
         self._formulas = formulas
@@ -85,6 +87,7 @@ class AnswerBody(QWidget):
             (view.append if self._growing else view.finish)(text)
 
     def _toggle_thought(self) -> None:
+        self.unfolding.emit()
         if self._thought:
             self._thought.setVisible(self._thought.isHidden())
         else:

@@ -43,7 +43,7 @@ class DocumentWriter:
         self._formulas = formulas
         self._density = density
         self._images: dict[tuple[Key, str], QTextImageFormat] = {}
-        self._tables: list[tuple[int, QTextTable]] = []  # Each with the index of its head.
+        self.tables: list[tuple[int, QTextTable]] = []  # Each with the index of its head.
         self.formats = formats
         self.blocks: list[Block] = []
         self.positions: list[int] = []
@@ -85,10 +85,10 @@ class DocumentWriter:
 
     def _truncate(self, cursor: QTextCursor, start: int) -> None:
         kind = self.blocks[start].kind
-        while self._tables and self._tables[-1][0] >= start:
-            self._tables.pop()
+        while self.tables and self.tables[-1][0] >= start:
+            self.tables.pop()
         if kind == "row":
-            head, table = self._tables[-1]
+            head, table = self.tables[-1]
             table.removeRows(start - head, table.rows() - (start - head))
             cursor.setPosition(table.lastPosition() + 1)
         else:
@@ -128,9 +128,9 @@ class DocumentWriter:
         if block.kind == "head_row":
             before = self.blocks[-1] if self.blocks else None
             table = cursor.insertTable(1, len(block.cells), self.formats.table(block, before))
-            self._tables.append((len(self.blocks), table))
+            self.tables.append((len(self.blocks), table))
         else:
-            table = self._tables[-1][1]
+            table = self.tables[-1][1]
             table.appendRows(1)
         row = table.rows() - 1
         self.positions.append(table.cellAt(row, 0).firstPosition())

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from inglenook.gui.state.app_state import AppState
@@ -30,6 +30,7 @@ class Footer(QWidget):
         super().__init__()
         self._state = state
         self._message = message
+        self._facts_text = ""
         self.setFixedHeight(30)
         self.earlier = IconButton(
             "chevron-left", self.tr("Previous version"), lambda: self._step(-1), size=24
@@ -70,8 +71,18 @@ class Footer(QWidget):
         self.again.setEnabled(not busy)
         cut = message.ending in ENDINGS and bool(message.text or message.reasoning)
         self.resume.setVisible(cut and last and not busy and self._has_question)
-        self.facts.setText("" if live or message.role == "user" else self._facts())
+        self._facts_text = "" if live or message.role == "user" else self._facts()
+        self._fit_facts()
         self.facts.setToolTip(tooltip(self._more_facts()) if message.details.usage else "")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_facts()
+
+    def _fit_facts(self) -> None:
+        if layout := self.layout():
+            layout.activate()
+        metrics, width = self.facts.fontMetrics(), self.facts.width()
+        self.facts.setText(metrics.elidedText(self._facts_text, Qt.TextElideMode.ElideRight, width))
 
     def reveal(self, revealed: bool) -> None:
         for tool in self._tools:
@@ -96,14 +107,11 @@ class Footer(QWidget):
     def _more_facts(self) -> str:
         details = self._message.details
         assert details.usage
-        return (
-            details.model_name
-            + "\n"
-            + self.tr(
-                "Read {prompt_tokens:,} tokens ({cached_tokens:,} from the cache) and wrote "
-                "{output_tokens:,}. Seed: {seed}"
-            ).format(**vars(details.usage), seed=details.seed)
+        counts = self.tr(
+            "Read {prompt_tokens:,} tokens ({cached_tokens:,} from the cache) and wrote "
+            "{output_tokens:,}."
         )
+        return f"{self._facts_text}\n{counts.format(**vars(details.usage))}"
 
     def _step(self, direction: int) -> None:
         message = self._message

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer, QUrl
-from PySide6.QtGui import QDesktopServices, QGuiApplication, QPainter, QPaintEvent
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QPainter, QPaintEvent, QTextOption
 
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.decorations import Decorator
@@ -38,6 +38,8 @@ class MarkdownView(TextView):
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.take_pending)
         self._start_document()
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.horizontalScrollBar().rangeChanged.connect(self.fit_height)
         self.anchorClicked.connect(self._open_link)
         formulas.drawn.connect(self._on_formulas_drawn)
         theme().changed.connect(self._restyle)
@@ -78,7 +80,9 @@ class MarkdownView(TextView):
 
     def space_below(self) -> int:
         blocks = self._writer.blocks
-        return CODE_PADDING if blocks and blocks[-1].kind == "code" else 0
+        bar = self.horizontalScrollBar()
+        padding = CODE_PADDING if blocks and blocks[-1].kind == "code" else 0
+        return padding + (bar.sizeHint().height() if bar.maximum() else 0)
 
     def fit_height(self) -> None:
         super().fit_height()
@@ -93,6 +97,7 @@ class MarkdownView(TextView):
         )
         visible = range(max(0, first - 2), min(last + 1, len(writer.blocks)))
         with QPainter(self.viewport()) as painter:
+            painter.translate(-self.horizontalScrollBar().value(), 0)
             Decorator(painter, writer, self.viewport().width()).paint(visible)
         super().paintEvent(event)
 
@@ -112,6 +117,11 @@ class MarkdownView(TextView):
         cursor = self.textCursor()
         selection = (cursor.anchor(), cursor.position()) if cursor.hasSelection() else None
         start = self._writer.rewrite(self._markdown.blocks, start)
+        # A table that is too wide scrolls sideways, rather than breaking its words and numbers.
+        modes = QTextOption.WrapMode
+        self.setWordWrapMode(
+            modes.WordWrap if self._writer.tables else modes.WrapAtWordBoundaryOrAnywhere
+        )
         self._highlighter.update(start, finished=self._finished)
         if selection:
             self.select(*selection)

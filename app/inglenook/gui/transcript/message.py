@@ -1,6 +1,6 @@
 """One message in the transcript, which can turn into its own editor."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QEnterEvent, QKeyEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -19,6 +19,8 @@ from inglenook.storage.records import StoredMessage
 
 
 class MessageView(QWidget):
+    reshaping = Signal()
+
     def __init__(self, state: AppState, formulas: Formulas, message: StoredMessage) -> None:
         super().__init__()
         self._state = state
@@ -33,6 +35,7 @@ class MessageView(QWidget):
             if message.role == "user"
             else AnswerBody(state.talk, formulas)
         )
+        self.body.unfolding.connect(self.reshaping)
         self.footer = Footer(state, message, self.start_editing)
         self._column = column(self.body, self.footer, on=self, gap=3)
 
@@ -71,16 +74,21 @@ class MessageView(QWidget):
     def editing(self) -> bool:
         return self._editor is not None
 
-    def start_editing(self) -> None:
+    def edited_text(self) -> str:
+        """What has been typed into the editor and not yet sent, if anything."""
+        field = self._editor.findChild(TextInput) if self._editor else None
+        return field.text() if field and field.text() != self.message.text else ""
+
+    def start_editing(self, text: str = "") -> None:
         field = TextInput(self.tr("Edit the message"), (2, 16), submits=True)
         field.setProperty("look", "bare")
         field.setFont(theme().reading_font())
-        field.set_text(self.message.text)
+        field.set_text(text or self.message.text)
 
         def save() -> None:
             if field.text().strip() and not self._state.talk.busy:
-                self._state.talk.edit(self.message, field.text())
                 self._stop_editing()
+                self._state.talk.edit(self.message, field.text())
 
         field.submitted.connect(save)
         action = self.tr("Send") if self.message.role == "user" else self.tr("Save")
@@ -89,6 +97,7 @@ class MessageView(QWidget):
         column(field, row(STRETCH, *buttons), on=self._editor, margins=12)
         self._column.insertWidget(self._column.indexOf(self.body), self._editor)
         self._editor.show()
+        self.reshaping.emit()
         field.setFocus()
         self.body.hide()
         self.footer.hide()

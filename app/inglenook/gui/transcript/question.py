@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QFontMetricsF, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QWidget
 
@@ -10,6 +10,7 @@ from inglenook.gui.theme import theme
 from inglenook.gui.transcript.formats import Formats
 from inglenook.gui.transcript.text_view import TextView
 from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, row
+from inglenook.gui.widgets.text_input import wrapping_for
 
 # A pasted log is folded to its start.
 _FOLDED_CHARACTERS, _FOLDED_LINES = 2500, 24
@@ -17,6 +18,8 @@ _PADDING = 15
 
 
 class QuestionBody(QWidget):
+    unfolding = Signal()
+
     def __init__(self, text: str) -> None:
         super().__init__()
         self._whole = text
@@ -41,12 +44,14 @@ class QuestionBody(QWidget):
 
     def _show_all(self) -> None:
         if self._shown != self._whole:
+            self.unfolding.emit()
             self._shown = self._whole
             self._write()
 
     def _write(self) -> None:
         formats, document = Formats(muted=False), self.text.document()
         folded = self._shown != self._whole
+        self.text.setWordWrapMode(wrapping_for(self._shown))
         document.clear()
         document.setDefaultFont(formats.font)
         cursor = QTextCursor(document)

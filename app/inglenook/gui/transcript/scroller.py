@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QScrollArea, QTextEdit, QWidget
 
 from inglenook.gui.theme import theme
 from inglenook.gui.widgets.basics import STRETCH, column, scrolling, side_margin
@@ -71,6 +71,10 @@ class Scroller(QScrollArea):
         self.scroll_to(self.bar.sliderPosition())
 
     def _place(self) -> None:
+        text = self.focusWidget()
+        selecting = isinstance(text, QTextEdit) and text.textCursor().hasSelection()
+        if self.following and selecting and QApplication.mouseButtons() & Qt.MouseButton.LeftButton:
+            self.scroll_to(min(self.bar.value(), self.bar.maximum() - 1))
         if self.following:
             self.bar.setValue(self.bar.maximum())
         elif self._anchor:

@@ -5,6 +5,7 @@ import math
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import (
     QKeyEvent,
+    QKeySequence,
     QResizeEvent,
     QTextCharFormat,
     QTextCursor,
@@ -90,10 +91,13 @@ class TextView(QTextBrowser):
             self.fit_height()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
+        if abs(event.angleDelta().x()) > abs(event.angleDelta().y()):
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _SCROLL_KEYS:
+        if event.key() in _SCROLL_KEYS or event.matches(QKeySequence.StandardKey.Paste):
             event.ignore()
         else:
             super().keyPressEvent(event)

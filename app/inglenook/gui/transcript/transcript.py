@@ -1,9 +1,10 @@
 """The open chat's messages. Widgets exist only for a stretch of them around what is in view."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from inglenook.core.events import Event, Piece, Started
@@ -14,6 +15,7 @@ from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.message import MessageView
 from inglenook.gui.transcript.scroller import Scroller
 from inglenook.gui.widgets.basics import IconButton, discard
+from inglenook.storage.records import StoredMessage
 
 _FIRST_BUILT = 4
 _STEP = 2
@@ -21,12 +23,17 @@ _MAX_BUILT = 40
 
 
 class Transcript(Scroller):
+    typed = Signal(QKeyEvent)  # A key that belongs in the composer.
+
     def __init__(self, state: AppState) -> None:
         super().__init__()
         self._state = state
         self._chat = state.chat
         self._first = self._end = 0  # The stretch that is built, as indices of the messages.
         self._ids: list[int] = []
+        # Edits whose views have gone, and where the last views that went had been on screen.
+        self._edits: dict[int, tuple[StoredMessage, str]] = {}
+        self._offsets: dict[int, int] = {}
         self.formulas = Formulas(state.workers)
         self.views: dict[int, MessageView] = {}
         self.setAccessibleName(self.tr("Transcript"))
@@ -41,6 +48,7 @@ class Transcript(Scroller):
         state.chat.switched.connect(self.follow)
         state.chat.changed.connect(self.show_chat)
         state.talk.busy_changed.connect(self._update_views)
+        state.talk.version_shown.connect(self._show_version)
         state.answers.advanced.connect(self._on_advanced)
 
     def show_chat(self) -> None:
@@ -72,6 +80,12 @@ class Transcript(Scroller):
         if query:  # Once the layout has given the text its width.
             QTimer.singleShot(0, view, lambda: self._show_match(view, query))
 
+    def unsent_edits(self) -> list[tuple[StoredMessage, str]]:
+        open_now = [
+            (view.message, text) for view in self.views.values() if (text := view.edited_text())
+        ]
+        return [*self._edits.values(), *open_now]
+
     def step_focus(self, direction: int) -> None:
         """Give the focus to the message before or after the one that has it."""
         focus = QApplication.focusWidget()
@@ -86,12 +100,31 @@ class Transcript(Scroller):
             self.go_to_end()
         elif event.key() == Qt.Key.Key_Home:
             self._chat.read_whole(lambda: self.go_to(self._ids[0]))
+        elif event.matches(QKeySequence.StandardKey.Paste) or (
+            event.text().strip() and event.text().isprintable()
+        ):
+            self.typed.emit(event)
         else:
             super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._to_end.move((self.width() - self._to_end.width()) // 2, self.height() - 42)
+
+    def _show_version(self, old_id: int, new_id: int) -> None:
+        """Put the new version where the old one was, unless it is the chat's last message."""
+        offset = self._offsets.get(old_id, -40)
+        if self._ids[-1:] != [new_id] or not self.following:
+            self.go_to(new_id)
+            if view := self.views.get(new_id):
+                self.hold(view, min(offset, 0))
+
+    def _keep_in_place(self, view: MessageView) -> None:
+        """The view is about to change its height under the reader's eyes."""
+        if view.editing:
+            self.hold(view, min(self.bar.value() - view.y(), -10))
+        elif not view.message.unfinished:
+            self.hold(view, self.bar.value() - view.y())
 
     def _show_match(self, view: MessageView, query: str) -> None:
         top = view.body.text.mapTo(view, QPoint(0, view.body.select_match(query))).y()
@@ -102,8 +135,12 @@ class Transcript(Scroller):
         self.has_end = self._end == len(self._ids)
         wanted = self._chat.messages[self._first : self._end]
         had_focus = False
-        for message_id in self.views.keys() - {message.id for message in wanted}:
+        if leaving := self.views.keys() - {message.id for message in wanted}:
+            self._offsets = {id_: self.bar.value() - self.views[id_].y() for id_ in leaving}
+        for message_id in leaving:
             view = self.views.pop(message_id)
+            if text := view.edited_text():
+                self._edits[message_id] = view.message, text
             had_focus |= view.isAncestorOf(QApplication.focusWidget() or self)
             self.release(view)
             self.items.removeWidget(view)
@@ -117,6 +154,9 @@ class Transcript(Scroller):
         self._update_views()
         for view in fresh:
             view.show()
+            if view.message.id in self._edits:
+                view.start_editing(self._edits.pop(view.message.id)[1])
+            view.reshaping.connect(partial(self._keep_in_place, view))
         if fresh:
             self._order_tabs()
             if had_focus:  # Stepping through versions by keyboard replaces the focused message.
@@ -176,11 +216,10 @@ class Transcript(Scroller):
             self._growth.start()
             return
         direction = self._wants()
-        limit = len(self._ids) if any(view.editing for view in self.views.values()) else _MAX_BUILT
         if direction > 0:
-            self._build(max(self._first, self._end + _STEP - limit), self._end + _STEP)
+            self._build(max(self._first, self._end + _STEP - _MAX_BUILT), self._end + _STEP)
         elif direction < 0 and self._first > 0:
             first = self._first - _STEP
-            self._build(first, self._end if self.following else min(self._end, first + limit))
+            self._build(first, self._end if self.following else min(self._end, first + _MAX_BUILT))
         elif direction < 0 and not self._chat.whole:
             self._chat.read_whole()

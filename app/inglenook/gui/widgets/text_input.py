@@ -1,6 +1,6 @@
 """Text fields in which the Enter that confirms an input method's candidate does nothing else."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent, QTextOption
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
@@ -30,6 +30,13 @@ class CompositionGuard(QObject):
         elif isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
             return self._composing or self._just_committed.isActive()
         return False
+
+
+def wrapping_for(text: str) -> QTextOption.WrapMode:
+    """Looking for word breaks in a long run without any, such as base64, takes Qt seconds."""
+    modes = QTextOption.WrapMode
+    unbroken = max(map(len, text.split()), default=0) > 2000
+    return modes.WrapAnywhere if unbroken else modes.WrapAtWordBoundaryOrAnywhere
 
 
 def line_input(name: str, placeholder: str = "", parent: QWidget | None = None) -> QLineEdit:
@@ -62,8 +69,13 @@ class TextInput(QPlainTextEdit):
 
     def set_text(self, text: str) -> None:
         if text != self.text():
+            self.setWordWrapMode(wrapping_for(text))
             self.setPlainText(text)
             self.moveCursor(self.textCursor().MoveOperation.End)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.setWordWrapMode(wrapping_for(self.text() + source.text()))
+        super().insertFromMimeData(source)
 
     def fit_height(self) -> None:
         lines = min(max(int(self.document().size().height()), self._lines[0]), self._lines[1])
