@@ -31,14 +31,18 @@ def draw_formula(latex: str, display: bool, size: float, colour: str) -> Drawing
     from ziamath.zmath import tex2mml
 
     ziamath.config.svg2 = False  # QtSvg doesn't know SVG 2's symbols.
+    # It would give a space's colour to the stand-in before it, so ours is set from outside.
+    ziamath.config.math.color = ""
     try:
         tree = ElementTree.fromstring(tex2mml(latex, inline=not display))
-        tree.set("mathcolor", colour)
         _add_stand_ins(tree)
         svg = ziamath.Math(tree, size=size).svg()
     except Exception:  # The converters raise many kinds on bad LaTeX, which is common here.
         return None
-    svg = _STAND_IN_PATH.sub(lambda path: _as_text(path[1], chr(int(path[2], 16)), colour), svg)
+    svg = _STAND_IN_PATH.sub(lambda path: _as_text(path[1], chr(int(path[2], 16))), svg)
+    svg = svg.replace("<svg ", f'<svg fill="{colour}" ', 1).replace(
+        'stroke=""', f'stroke="{colour}"'
+    )
     box = re.search(r'viewBox="([^"]*)"', svg)
     assert box
     _, top, width, height = map(float, box[1].split())
@@ -50,20 +54,17 @@ def _add_stand_ins(tree: ElementTree.Element) -> None:
     for element in list(tree.iter()):
         if len(parts := _SQUARE_SCRIPTS.split(element.text or "")) > 1:
             element.tag, element.text = "mrow", None
-            for number, part in enumerate(parts):
-                if number % 2:
+            for part in parts:
+                if _SQUARE_SCRIPTS.fullmatch(part):
                     code = f"#fe{ord(part):04x}"
-                    box = ElementTree.SubElement(element, "mrow")  # Or neighbours are merged.
-                    ElementTree.SubElement(box, "mtext", mathcolor=code).text = _STAND_IN
+                    ElementTree.SubElement(element, "mtext", mathcolor=code).text = _STAND_IN
                 elif part:
                     ElementTree.SubElement(element, "mtext").text = part
 
 
-def _as_text(outline: str, character: str, colour: str) -> str:
+def _as_text(outline: str, character: str) -> str:
     numbers = [float(number) for number in re.findall(r"-?[\d.]+", outline)]
     left, right, bottom = min(numbers[::2]), max(numbers[::2]), max(numbers[1::2])
     side = right - left
-    return (
-        f'<text x="{left:.2f}" y="{bottom - side * 0.12:.2f}" font-size="{side:.2f}"'
-        f' fill="{colour}">{character}</text>'
-    )
+    baseline = bottom - side * 0.12
+    return f'<text x="{left:.2f}" y="{baseline:.2f}" font-size="{side:.2f}">{character}</text>'

@@ -21,6 +21,7 @@ class AnswerBody(QWidget):
         self._formulas = formulas
         self._shown = {False: "", True: ""}  # By whether it is reasoning.
         self._growing = False
+        self._settled = False
         self._thought: MarkdownView | None = None  # Built only when it is unfolded.
         self._thought_title = ""
         self.fold = Button("", self._toggle_thought, "quiet")
@@ -56,6 +57,9 @@ class AnswerBody(QWidget):
             self._add(piece.text, piece.reasoning)
 
     def show_state(self, live: LiveAnswer | None, thought_s: float | None = None) -> None:
+        if live and live.pieces and self._settled:  # Called for every token, so skip the rest.
+            return
+        self._settled = bool(live and live.pieces and self._shown[False])
         thinking = bool(live and self._shown[True] and not self._shown[False])
         seconds = live.thought_s if live else thought_s
         if seconds is None:

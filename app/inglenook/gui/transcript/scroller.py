@@ -71,6 +71,7 @@ class Scroller(QScrollArea):
         self.scroll_to(self.bar.sliderPosition())
 
     def _place(self) -> None:
+        self.bar.setEnabled(self.bar.maximum() > 0)  # The style sheet then hides its handle.
         text = self.focusWidget()
         selecting = isinstance(text, QTextEdit) and text.textCursor().hasSelection()
         if self.following and selecting and QApplication.mouseButtons() & Qt.MouseButton.LeftButton:
