@@ -61,6 +61,8 @@ class Formats:
             start, end = start + CODE_PADDING, CODE_PADDING
             height = CODE_HEAD_HEIGHT if block.kind == "code_head" else round(self.em * 1.05)
             form.setLineHeight(height, _FIXED)
+            if block.kind == "code_head":  # Out of sight, or selecting it would cover the label.
+                form.setTextIndent(-1000)
         elif block.kind == "formula":
             form.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         elif block.kind == "heading":

@@ -1,0 +1,57 @@
+"""A hasty user, who never waits for one thing to end before doing the next."""
+
+import random
+
+import pytest
+
+from tests.support.helpers import add_chat
+
+KEYS = (
+    *("Ctrl+N", "Esc", "Ctrl+R", "Ctrl+PgUp", "Ctrl+PgDown", "Alt+Up", "Alt+PgUp", "Ctrl+,"),
+    *("Ctrl+Shift+M", "Ctrl+L", "Ctrl+B"),
+)
+BUTTONS = ("Previous version", "Next version", "Continue", "Answer again", "Stop", "Undo")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_sent_word_is_lost_and_the_view_ends_up_equal_to_storage(ticking, history, seed):
+    app, chance, sent = ticking, random.Random(seed), []
+    add_chat(history, *(f"Old {number}" for number in range(50)))
+    app.open_chat("A chat")
+
+    def send():
+        sent.append(f"word{len(sent)}x")
+        app.ui.show_chat()
+        app.state.chat.change_settings({"max_tokens": chance.choice([3, 60])})
+        app.send(f" {sent[-1]}", wait=False)
+
+    def press():
+        if button := app.button(chance.choice(BUTTONS)):
+            button.click()
+
+    def delete():
+        if chat := app.state.chat.chat:
+            app.sidebar.filing.delete(chat)
+
+    def type_keys():
+        app.keys(chance.choice(KEYS))
+
+    actions = [send] * 6 + [press] * 8 + [type_keys] * 10 + [delete, app.state.models.unload]
+    for _ in range(150):
+        chance.choice(actions)()
+        app.qtbot.wait(chance.choice([0, 0, 1, 5, 40]))
+    app.ui.show_chat()
+    app.state.answers.stop_all()
+    app.settle()
+    app.page.drafts.save()
+    app.settle()
+
+    chats = [*history.chats.all(), *history.chats.trash()]
+    stored = {m.id: m for chat in chats for m in history.messages.tree(chat.id)}
+    drafts = [history.chats.draft(chat_id) for chat_id in (None, *(chat.id for chat in chats))]
+    everything = " ".join([*drafts, *(message.text for message in stored.values())])
+    assert [word for word in sent if word not in everything] == []
+    assert [m for m in stored.values() if m.unfinished or m.ending == "error"] == []
+    assert [text.strip() for text in app.texts] == [
+        stored[v.message.id].text.strip() for v in app.views
+    ]

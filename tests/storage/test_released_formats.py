@@ -1,0 +1,36 @@
+"""Each folder in `released` was written by the version that introduced its format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from inglenook.chat.presets import Preset, own_presets
+from inglenook.storage.exporters.own_json import json_document
+from inglenook.storage.importers.importing import import_files
+from inglenook.storage.migrations import MIGRATIONS
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def assert_holds(history, export):
+    chats = json.loads("".join(json_document(history, history.chats.all())))
+    assert chats == json.loads(export.read_bytes())
+    assert [hit.match for hit in history.chats.search("茶 cafe")] == ["茶"]
+
+
+@pytest.mark.parametrize("version", MIGRATIONS)
+def test_a_stored_folder_opens_whole(version, home, services):
+    shutil.copytree(RELEASED / str(version), home)
+    chats = services.history.chats
+    assert_holds(services.history, home / "export.json")
+    assert (chats.draft(chats.all()[0].id), chats.trash()[0].title) == ("And milk?", "Old")
+    assert own_presets(services.preferences) == [Preset("Terse", {"max_tokens": 64})]
+
+
+@pytest.mark.parametrize("version", MIGRATIONS)
+def test_an_export_imports_whole(version, history):
+    export = RELEASED / str(version) / "export.json"
+    import_files(history, [export], lambda _progress: None)
+    assert_holds(history, export)
