@@ -15,6 +15,7 @@ from tests.support.helpers import INGLENOOK, PATIENCE_S, child_processes, wait_u
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb and xdotool")
 
+TO_MAX_TOKENS = ("ctrl+comma", "ctrl+comma", "Tab")
 LONG_TASK = "Write a very long story about a dragon, with ten chapters."
 
 
@@ -86,26 +87,26 @@ def test_download_two_turns_stop_a_setting_and_a_restart(desk, hub, real_sources
         wait_until(lambda: desk.press("Return") or time.sleep(3) or hub.downloads)
         wait_until(lambda: services.preferences.get("last_model", ""))
 
-        first = desk.ask("What is the capital of France?", lambda answer: answer.text)
-        desk.press("ctrl+comma", "ctrl+comma", "Tab", "Tab", "space", "ctrl+l")  # Sampling off.
-        wait_until(lambda: desk.messages()[-1].ending)
+        desk.press(*TO_MAX_TOKENS, "Tab", "space", "ctrl+l")  # Sampling off.
+        first = desk.ask("What is the capital of France?")
         second = desk.ask("What is the capital of Italy?")
-        assert first.details.settings["sampling"] is True
-        assert (second.details.settings["sampling"], "Rome" in second.text) == (False, True)
+        assert first.details.settings["sampling"] is False
+        assert ("Paris" in first.text, "Rome" in second.text) == (True, True)
         assert second.details.usage.cached_tokens > 30
 
         desk.ask(LONG_TASK, lambda answer: answer.text)
         desk.press("Escape")
         wait_until(lambda: desk.messages()[-1].ending == "cancelled")
         before = desk.messages()
+        desk.press(*TO_MAX_TOKENS, "3", "ctrl+l")
         wait_until(lambda: desk.press("ctrl+q") or process.poll() is not None)
         assert process.returncode == 0
 
     with desk.window():
         wait_until(lambda: "capital of France" in desk.title())
-        answer = desk.ask("Which country did I ask about first?", lambda answer: answer.text)
+        answer = desk.ask("Which country did I ask about first?")
     assert desk.messages()[:6] == before
-    assert answer.details.settings["sampling"] is False
+    assert (answer.ending, answer.details.usage.output_tokens) == ("length", 3)
 
 
 def test_sigkill_in_mid_answer_loses_no_message(desk, ticking_model):
