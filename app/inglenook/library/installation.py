@@ -63,8 +63,9 @@ def _make(reference: Reference, files: Listing, staging: Path, report: Report) -
         and not any(w in name.lower() for w in ("mmproj", "imatrix"))
     ]
     if ready or reference.file:
-        names = shard_names(_choose(reference, ready))
-        return _download(_look_up(names, files, reference), staging, report)
+        parts = _look_up(shard_names(_choose(reference, ready)), files, reference)
+        _check_space(staging, sum(part.size for part in parts))
+        return _download(parts, staging, report)
     if not any(name.endswith(".safetensors") for name in files):
         raise UserError(
             Phrase(
@@ -79,7 +80,8 @@ def _make(reference: Reference, files: Listing, staging: Path, report: Report) -
     weights = _look_up(source.weight_files(), files, reference)
     half_precision = sum(file.size for file in weights)
     work = half_precision * (1 if quant == "F16" else 1 + BYTES_PER_WEIGHT[quant] / 2)
-    _download(weights, staging, report, int(work))
+    _check_space(staging, half_precision + int(work))
+    _download(weights, staging, report)
     name = reference.repo.partition("/")[2]
     target = staging / f"{name}-{quant}.gguf"
     convert(source, name, target, quant, report)
@@ -115,11 +117,8 @@ def _look_up(names: Sequence[str], files: Listing, reference: Reference) -> list
     return [files[name] for name in names]
 
 
-def _download(
-    files: Sequence[RemoteFile], staging: Path, report: Report, work_bytes: int = 0
-) -> list[Path]:
+def _download(files: Sequence[RemoteFile], staging: Path, report: Report) -> list[Path]:
     total = sum(file.size for file in files)
-    _check_space(staging, total + work_bytes)
     # Only the last step of a server's path is used, so none can point outside the folder.
     targets = [staging / Path(PurePosixPath(file.path).name).name for file in files]
     label = Phrase("progress", "Downloading: {done} of {total}")

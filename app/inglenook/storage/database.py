@@ -96,7 +96,8 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code == sqlite3.SQLITE_FULL:
+            # With no room for its shared memory file, SQLite reports only an I/O error.
+            if code == sqlite3.SQLITE_FULL or "SHMSIZE" in getattr(error, "sqlite_errorname", ""):
                 raise disk_full(self.path) from error
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 phrase = Phrase(
