@@ -23,7 +23,6 @@ class _Middle(QWidget):
         self.top = column(gap=2)
         self.pages = QStackedLayout()
         self.bottom = column(composer)
-        self._composer = composer
         column(self.top, self.pages, self.bottom, on=self, gap=2).setStretch(1, 1)
         self.pages.addWidget(QWidget())
         theme().changed.connect(self._set_margins)
