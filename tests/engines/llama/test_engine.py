@@ -173,7 +173,7 @@ def test_stop_while_reading_keeps_the_cache_sound(ticking_model):
         again = model.ask("x" * 1500, max_tokens=2)
     assert (stopped.reason, stopped.text) == ("cancelled", "")
     assert again.text == "tick tock"
-    assert again.usage.cached_tokens >= 512
+    assert again.usage.cached_tokens >= 128
 
 
 def test_stop_while_writing_keeps_what_was_written(ticking_model):

@@ -10,7 +10,8 @@ from inglenook.core.phrases import Phrase
 from inglenook.engines.llama.model import Model
 from inglenook.engines.llama.native_log import listening
 
-BATCH = 512
+# Progress is reported between batches. Small ones cost a CPU nothing; a GPU needs large ones.
+_CPU_BATCH, _GPU_BATCH = 128, 512
 # Batches of different shapes round differently, which can change a sampled word. A repeatable
 # answer therefore builds only on tokens that were read in whole blocks of this size.
 REPEATABLE_BATCH = 64
@@ -23,7 +24,8 @@ class Context:
     def __init__(self, model: Model, size: int, threads: int) -> None:
         params = llama_cpp.llama_context_default_params()
         params.n_ctx = size
-        params.n_batch = params.n_ubatch = BATCH
+        self.batch = _GPU_BATCH if model.gpu_layers else _CPU_BATCH
+        params.n_batch = params.n_ubatch = self.batch
         params.n_threads = params.n_threads_batch = threads
         params.swa_full = True  # Or a sliding-window cache couldn't go back to a prefix.
         params.no_perf = True

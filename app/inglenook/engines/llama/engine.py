@@ -17,7 +17,7 @@ from inglenook.core.settings import MAX_SEED
 from inglenook.engines.cores import usable_cores
 from inglenook.engines.fitting import check_room, fit_prompt
 from inglenook.engines.interface import ModelFacts, Prompt, Report
-from inglenook.engines.llama.context import BATCH, REPEATABLE_BATCH, Context
+from inglenook.engines.llama.context import REPEATABLE_BATCH, Context
 from inglenook.engines.llama.model import Model
 from inglenook.engines.llama.prompting import Prompter
 from inglenook.engines.llama.resuming import AnswerOpener
@@ -96,7 +96,8 @@ class LlamaEngine:
         tally.prompt_tokens = len(prompt.tokens)
         tally.cached_tokens = self._context.rewind_for(prompt.tokens, repeatable=repeatable)
         yield Started(seed, prompt.omitted_messages, len(prompt.tokens), self._context.size)
-        yield from self._prefill(prompt.tokens, REPEATABLE_BATCH if repeatable else BATCH, cancel)
+        batch = REPEATABLE_BATCH if repeatable else self._context.batch
+        yield from self._prefill(prompt.tokens, batch, cancel)
 
         stops = StopStrings(settings["stop"])
         with closing(Sampler(self._context, self._vocabulary, settings, seed)) as sampler:
