@@ -79,7 +79,7 @@ def stop_delay(model, text, moment, wait_s):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--llama-bench", help="a build to use; by default one is made with cmake")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     program, model = options.llama_bench or build_llama_bench(), model_path()
     with workplace():
