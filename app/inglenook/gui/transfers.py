@@ -10,12 +10,12 @@ from inglenook.chat import transfer_jobs
 from inglenook.core.events import Event, Progress
 from inglenook.core.phrases import Phrase
 from inglenook.engines.child import drain, run_in_child
+from inglenook.engines.interface import Report
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import label
 from inglenook.gui.widgets.dialogs import ask_for_files, show_dialog
-from inglenook.gui.workers import Report
 from inglenook.storage.records import Chat
 
 _FORMATS = {"json": "JSON", "pdf": "PDF", "html": "HTML", "md": "Markdown"}

@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Qt, Signal, Slot
 
 from inglenook.core.errors import CancelledError, UserError, as_user_error
 from inglenook.core.events import Event
+from inglenook.engines.interface import Report
 
 T = TypeVar("T")
-Report = Callable[[Event], None]
 
 
 def _ignore(*_: object) -> None:
@@ -47,6 +47,10 @@ class Workers(QObject):
     ) -> None:
         """For short work on stored data. Calls run one at a time, in the order they were made."""
         self._in_order.put(self._job(function, on_result, on_error, _ignore))
+
+    def after_calls(self, then: Callable[[], object]) -> None:
+        """Call `then` once every call made so far has delivered its result."""
+        self.call(_ignore, lambda _: then())
 
     def start(
         self,

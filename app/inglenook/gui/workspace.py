@@ -172,7 +172,7 @@ class Workspace(QObject):
             state.chat.open(last_chat)
         elif not state.models.current:
             self.show_models()
-        state.workers.call(lambda: None, lambda _: finish())
+        state.workers.after_calls(finish)
 
     def _catch_up(self) -> None:
         """The command line may have added chats or models."""

@@ -145,7 +145,7 @@ class OpenChat(QObject):
     def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
         if answer := outcome.answer:
             (self._newer if outcome.saved else self.unsaved)[answer.id] = answer
-            self._workers.call(lambda: None, lambda _: self._newer.pop(answer.id, None))
+            self._workers.after_calls(lambda: self._newer.pop(answer.id, None))
         if live.turn.chat.id == self.id:
             self.messages = [self._newest(message) for message in self.messages]
             if not answer and live.turn.leaf_before is None:

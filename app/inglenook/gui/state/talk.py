@@ -101,7 +101,7 @@ class Talk(QObject):
             self._set_starting(False)
             self.returned.emit(chat_id, text, error)
 
-        def on_model_known(_: None) -> None:
+        def on_model_known() -> None:
             if model := self._models.current:
                 self._workers.call(start_turn, lambda turn: on_saved(turn, model), refuse)
             else:
@@ -127,9 +127,9 @@ class Talk(QObject):
             self.asked.emit()
         self._chat.save_leftovers()
         if self._models.current:
-            on_model_known(None)
+            on_model_known()
         else:  # The list of models, or a file that was opened, may be ahead in the queue.
-            self._workers.call(lambda: None, on_model_known)
+            self._workers.after_calls(on_model_known)
 
     def _set_starting(self, starting: bool) -> None:
         self._starting = starting

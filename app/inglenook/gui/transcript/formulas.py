@@ -9,7 +9,8 @@ from PySide6.QtSvg import QSvgRenderer
 
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.engines.child import Child, drain, plainly
-from inglenook.gui.workers import Report, Workers
+from inglenook.engines.interface import Report
+from inglenook.gui.workers import Workers
 from inglenook.markup.formulas import Drawing, draw_formula
 
 Key = tuple[str, bool]  # The LaTeX, and whether it is displayed.
