@@ -4,7 +4,7 @@
 python3 packaging/build_engine.py [portable|cuda|native|chatglm|portable-chatglm]
 
 portable  llama.cpp with every processor variant, Vulkan (Metal on a Mac) and RPC
-cuda      the same, with CUDA in Vulkan's place
+cuda      the same, with CUDA for this computer's cards in Vulkan's place
 native    this computer's processor (and Metal on a Mac) and RPC; quick, and must never ship
 chatglm   chatglm.cpp, for this computer's processor; portable-chatglm is for any
 """
@@ -34,7 +34,8 @@ _PLUG_INS = [
 RECIPES = {
     "native": _COMMON,
     "portable": [*_COMMON, *_PLUG_INS, *["GGML_VULKAN=ON"] * (sys.platform != "darwin")],
-    "cuda": [*_COMMON, *_PLUG_INS, "GGML_CUDA=ON"],
+    # Left to itself, it compiles every kernel for eight generations of cards.
+    "cuda": [*_COMMON, *_PLUG_INS, "GGML_CUDA=ON", "CMAKE_CUDA_ARCHITECTURES=native"],
     # Its SentencePiece asks for a CMake so old that today's refuses.
     "chatglm": ["CMAKE_POLICY_VERSION_MINIMUM=3.5"],
     "portable-chatglm": ["CMAKE_POLICY_VERSION_MINIMUM=3.5", "GGML_AVX=OFF", "GGML_AVX2=OFF"],
@@ -61,6 +62,7 @@ def wheel(recipe: str, python: str = sys.executable, cache: Path | None = None) 
     native = recipe in ("native", "chatglm")
     identity = [pin, *RECIPES[recipe], platform.machine(), _processor() * native]
     identity += [sys.implementation.cache_tag] * ("chatglm" in recipe)  # It links to Python.
+    identity += _cuda_generations() if recipe == "cuda" else []
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
     folder = (cache or cache_folder()) / f"{recipe}-{digest}"
     if not any(folder.glob("*.whl")):
@@ -74,6 +76,8 @@ def missing_tools(recipe: str) -> list[str]:
         missing.append("a C++ compiler (g++, or Xcode's command line tools)")
     if recipe == "cuda" and not shutil.which("nvcc"):
         missing.append("nvcc on the PATH (NVIDIA's CUDA Toolkit)")
+    if recipe == "cuda" and not _cuda_generations():
+        missing.append("an NVIDIA card whose driver answers (nvidia-smi lists none)")
     if "GGML_VULKAN=ON" not in RECIPES[recipe] or os.environ.get("VULKAN_SDK"):
         return missing
     if not shutil.which("glslc"):
@@ -132,6 +136,14 @@ def _system_headers_version() -> int:
     header = Path("/usr/include/vulkan/vulkan_core.h")
     text = header.read_text(encoding="utf-8") if header.exists() else ""
     return int(match[1]) if (match := re.search(r"VK_HEADER_VERSION (\d+)", text)) else 0
+
+
+def _cuda_generations() -> list[str]:
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    listing = subprocess.run(query, capture_output=True, text=True).stdout
+    return sorted(set(re.findall(r"^\d+\.\d+$", listing, re.MULTILINE)))
 
 
 def _processor() -> str:

@@ -21,12 +21,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-OPT_IN = ("portable", "reference", "installer")
+OPT_IN = ("portable", "gpu", "reference", "installer")
 
 
 def pytest_addoption(parser):
     for name in OPT_IN:
         parser.addoption(f"--{name}", action="store_true", help=f"run only the {name} tests")
+
+
+def pytest_configure(config):
+    if not config.getoption("gpu"):  # The others count on a computer that has none.
+        for name in ("CUDA_VISIBLE_DEVICES", "GGML_VK_VISIBLE_DEVICES"):
+            os.environ.setdefault(name, "")
 
 
 def pytest_collection_modifyitems(config, items):

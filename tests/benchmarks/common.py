@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import psutil
@@ -32,12 +32,13 @@ def model_path(quant="Q8_0"):
 
 
 @contextmanager
-def workplace():
+def workplace(*, display=True):
     """An empty data folder and a display, for this process and its children."""
     compileall.compile_dir(Path(__file__).parents[2] / "app", quiet=1)  # As an install does.
-    with tempfile.TemporaryDirectory() as folder, virtual_display() as display:
+    screen = virtual_display() if display else nullcontext({})
+    with tempfile.TemporaryDirectory() as folder, screen as variables:
         os.environ.update(isolated_home(Path(folder) / "user"), INGLENOOK_HOME=f"{folder}/home")
-        os.environ.update(display)
+        os.environ.update(variables)
         del os.environ["XDG_CACHE_HOME"]
         Path.home().mkdir()
         yield Path(folder)

@@ -18,11 +18,14 @@ from tests.support.real_models import CACHE
 SAMPLING = {"top_k": 40, "top_p": 0.95, "min_p": 0.05, "repeat_penalty": 1.0}
 
 
-def built(name):
-    """Natively, from the source archive of the llama-cpp-python that is installed."""
+def built(name, *, on_our_gpu=False):
+    """From the source archive of the llama-cpp-python that is installed.
+
+    Natively, or else so that it borrows our engine's GPU plug-in, and with it the same kernels.
+    """
     release = version("llama-cpp-python")
     folder = CACHE / f"llama-bench-{release}"
-    build = folder / "build"
+    build = folder / ("build-gpu" if on_our_gpu else "build")
     if not any(folder.glob("*/vendor")):
         pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=llama-cpp-python"]
         subprocess.run([*pip, "-d", folder, f"llama-cpp-python=={release}"], check=True)
@@ -32,10 +35,19 @@ def built(name):
         off = ("USE_PREBUILT_UI", "BUILD_UI", "BUILD_TESTS", "BUILD_EXAMPLES", "OPENSSL")
         options = ["-DCMAKE_BUILD_TYPE=Release", "-DLLAMA_BUILD_SERVER=ON"]
         options += (f"-DLLAMA_{option}=OFF" for option in off)
+        options += ["-DGGML_BACKEND_DL=ON", "-DGGML_NATIVE=OFF"] * on_our_gpu
         source = next(folder.glob("*/vendor/llama.cpp"))
         subprocess.run(["cmake", "-S", source, "-B", build, *options], check=True)
         subprocess.run(["cmake", "--build", build, "-t", name, f"-j{usable_cores()}"], check=True)
+    if on_our_gpu:
+        os.environ["GGML_BACKEND_PATH"] = str(_gpu_plug_in())
     return build / "bin" / name
+
+
+def _gpu_plug_in():
+    from inglenook.engines.llama import backends
+
+    return backends._plug_ins(backends.gpu_backends()[0])[0]
 
 
 class Server:

@@ -87,20 +87,45 @@ def recurrent_model(path):
 
 def hollow_model(path, shape, metadata=None):
     """Q4_K, of full length, with holes for weights: it takes next to no room on disk."""
-    writer, total = _described(path, shape, metadata, {}), 0
+    total = sum(room for _, _, room in _write_q4_header(path, shape, metadata))
+    os.truncate(path, path.stat().st_size + total)
+    return path
+
+
+def full_size_model(path, shape):
+    """Q4_K with random weights: as much work as the real thing, and nonsense for words."""
+    random = np.random.default_rng(1)
+    blocks = random.integers(0, 256, (2**19 + 1, 144), np.uint8)
+    # A step, an offset that centres the sixteen values on zero, and part scales of one.
+    blocks[:, :16] = list(np.array([0.004, 0.03], "f2").tobytes() + b"\1" * 8 + b"\x11" * 4)
+    tensors = _write_q4_header(path, shape, None)
+    with path.open("ab") as file:
+        for size, plain, room in tensors:
+            if plain:
+                data = random.normal(0, 0.02, size) if len(size) > 1 else np.ones(size)
+                file.write(data.astype("f4").tobytes().ljust(room, b"\0"))
+                continue
+            while room:
+                room -= file.write(blocks[random.integers(2**18) :].data.cast("B")[:room])
+    return path
+
+
+def _write_q4_header(path, shape, metadata):
+    """Returns each tensor's dimensions, whether it is F32, and the bytes that it is to fill."""
+    writer, tensors = _described(path, shape, metadata, {}), []
     for name, size in _tensors(shape).items():
         plain = len(size) == 1 or "gate_inp" in name or size[-1] % 256
         kind = gguf.GGMLQuantizationType.F32 if plain else gguf.GGMLQuantizationType.Q4_K
         block, block_bytes = gguf.GGML_QUANT_SIZES[kind]
         size_bytes = math.prod(size) // block * block_bytes
         writer.add_tensor_info(name, size, np.dtype("f4"), size_bytes, kind)
-        total += size_bytes + -size_bytes % 32
+        tensors.append((size, plain, size_bytes + -size_bytes % 32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
     writer.close()
-    os.truncate(path, (header := path.stat().st_size) + -header % 32 + total)
-    return path
+    os.truncate(path, (header := path.stat().st_size) + -header % 32)
+    return tensors
 
 
 def add_on(path, architecture, tensors, **metadata):

@@ -1,0 +1,92 @@
+"""On a graphics card: Inglenook against llama-server, and the estimate against the card's gauge."""
+
+import argparse
+import json
+import time
+from collections import defaultdict
+from threading import Event as Cancel
+
+from inglenook.core.events import Started
+from tests.benchmarks import peers
+from tests.benchmarks.common import judge, show, workplace
+from tests.benchmarks.speed import QUESTION, stop_delay
+from tests.support.gpus import graphics_card, neighbour_on
+from tests.support.helpers import inglenook, json_lines, request, talking_to
+from tests.support.shaped_models import LLAMA_8B, MOE_30B, full_size_model
+
+SHAPES = {"8B": LLAMA_8B, "30B": MOE_30B}
+LONG = "word " * 800  # These models read a byte as a token.
+WORK = {"short": (QUESTION, 256), "deep": (LONG, 128)}
+
+
+def race(talker, server, rounds):
+    results = defaultdict(lambda: defaultdict(list))
+    for number in range(rounds + 1):
+        for row, (text, count) in WORK.items():
+            text = f"{number}{row} {text}"  # So that no cache holds it.
+            done = {
+                "Inglenook": vars(
+                    talker.ask(text, max_tokens=count, temperature=0.8, **peers.SAMPLING).usage
+                ),
+                "llama-server": server.ask(talker.prompt(text).text, count, 0.8),
+            }
+            for name, usage in done.items() if number else ():
+                results[f"writing, {row}"][name].append(usage["tokens_per_s"])
+                if row == "deep":
+                    results["reading"][name].append(usage["prompt_tokens"] / usage["ttft_s"])
+    for title, cells in results.items():
+        ours, theirs = (show(f"{title}: {name}", v, "tokens/s") for name, v in cells.items())
+        judge("Inglenook / llama-server", ours / theirs, at_least=0.95)
+
+
+def extras(talker):
+    def rate(**options):
+        return talker.ask(QUESTION, max_tokens=256, **options).usage.tokens_per_s
+
+    pairs = [(rate(), rate(logprobs=5)) for _ in range(5)]
+    show("probabilities cost", [100 * (1 - with_them / plain) for plain, with_them in pairs], "%")
+    began = time.perf_counter()
+    eight = [request(QUESTION, max_tokens=256)] * 8
+    list(talker.scheduler.generate_many(talker.load, eight, Cancel()))
+    show("eight answers together", [8 * 256 / (time.perf_counter() - began)], "tokens/s")
+
+
+def restart(model):
+    flags = ("--json", "--max-tokens", 2, "--chat")
+    first = json_lines(inglenook("run", model, LONG, *flags, "new").stdout)[-1]
+    again = json_lines(inglenook("run", model, "And?", *flags, first["chat"]).stdout)[-1]
+    show("first token of a long chat, read afresh", [first["ttft_s"]], "s")
+    show("the same after a restart", [again["ttft_s"]], "s")
+
+
+def measure(model, card, program, rounds):
+    estimate = json.loads(inglenook("fit", model, "--json").stdout)["vram_bytes"]
+    with neighbour_on(card) as gauge, talking_to(model) as talker:
+        before, began = gauge.free_bytes(), time.perf_counter()
+        talker.ask("Hi", max_tokens=1)
+        show("from nothing to the first token", [time.perf_counter() - began], "s")
+        talker.ask(LONG, max_tokens=8)
+        used = before - gauge.free_bytes()
+        print(f"VRAM: {estimate / 1e6:.0f} MB estimated, {used / 1e6:.0f} MB taken from the card")
+        with peers.llama_server(program, model, "-c", 8192) as server:
+            race(talker, server, rounds)
+        extras(talker)
+    restart(model)
+    judge("Stop while reading, s", stop_delay(model, LONG + LONG, Started, 0.15), at_most=0.2)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--models", nargs="+", default=["8B"], choices=SHAPES)
+    options = parser.parse_args()
+    program, card = peers.built("llama-server", on_our_gpu=True), graphics_card()
+    with workplace(display=False) as folder:
+        for name in options.models:
+            print(f"\n{name} on {card.name}, {card.description}", flush=True)
+            model = full_size_model(folder / "model.gguf", SHAPES[name])
+            measure(model, card, program, options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""A real graphics card, and a process that takes its memory as a game would."""
+
+from contextlib import closing, contextmanager
+from ctypes import c_size_t, c_void_p
+from threading import Event as Cancel
+
+from inglenook.engines.child import Child, drain
+from inglenook.engines.probes import probe_hardware
+
+_LARGEST_PIECE, _SMALLEST_PIECE = 2**30, 2**21
+
+
+def graphics_card():
+    cards = [
+        d for d in probe_hardware((), Cancel()).devices if d.kind == "gpu" and not d.shares_ram
+    ]
+    assert cards, "No graphics card answers. Build for one with `python3 run.py --gpu`."
+    return cards[0]
+
+
+class Neighbour:
+    def __init__(self, child, card):
+        self._child, self._name = child, card.name
+
+    def free_bytes(self):
+        return drain(self._child.call(_free_bytes, self._name, cancel=Cancel()))
+
+    def take_all_but(self, size):
+        drain(self._child.call(_take, self._name, size, cancel=Cancel()))
+
+
+@contextmanager
+def neighbour_on(card):
+    with closing(Child()) as child:
+        yield Neighbour(child, card)
+
+
+def _free_bytes(_job, name):
+    from inglenook.engines.llama import backends
+
+    backends.start_gpus()
+    return next(device.free_bytes for device in backends.list_devices() if device.name == name)
+
+
+def _take(job, name, left):
+    from inglenook.engines.llama import ggml
+
+    _free_bytes(job, name)
+    kind = ggml._function("dev_buffer_type", c_void_p, c_void_p)(ggml.device_named(name.encode()))
+    allocate = ggml._function("buft_alloc_buffer", c_void_p, c_void_p, c_size_t)
+    piece = _LARGEST_PIECE
+    while piece >= _SMALLEST_PIECE:
+        if _free_bytes(job, name) - piece < left or not allocate(kind, piece):
+            piece //= 2
