@@ -3050,6 +3050,18 @@
         <source>The chat history was damaged or missing, and has been rebuilt from what could still be read and from any backup. Check your latest chats. A damaged file is kept in {folder}.</source>
         <translation>对话历史已损坏或丢失，现已用仍可读取的内容和备份（如有）重建。请检查最近的对话。损坏的文件会保留在 {folder}。</translation>
     </message>
+    <message>
+        <source>Lists or quotes are nested too deeply here, so the deepest show as text.</source>
+        <translation>这里的列表或引用嵌套过深，最深的几层按原文显示。</translation>
+    </message>
+    <message>
+        <source>A formula is longer than {count:,} characters, so it shows as text.</source>
+        <translation>有一个公式超过了 {count:,} 个字符，因此按原文显示。</translation>
+    </message>
+    <message>
+        <source>A formula is faulty or too large to draw, so it shows as text.</source>
+        <translation>有一个公式有误或过大，无法绘制，因此按原文显示。</translation>
+    </message>
 </context>
 <context>
     <name>presets</name>
@@ -3079,6 +3091,10 @@
     <message>
         <source>Reading the chat: {done:,} of {total:,} tokens</source>
         <translation>正在阅读对话：{done:,} / {total:,} 个 token</translation>
+    </message>
+    <message>
+        <source>Reading the chat: {done:,} of {total:,} tokens  ·  at least {left} left</source>
+        <translation>正在阅读对话：{done:,} / {total:,} 个 token  ·  至少还需 {left}</translation>
     </message>
     <message>
         <source>Compressing to {quant}</source>

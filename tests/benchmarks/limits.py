@@ -21,6 +21,7 @@ def refusals(folder, model):
         assert cause in done.stderr
         slowest = max(slowest, time.perf_counter() - began)
     judge("the slowest refusal under a 2 GB cap, s", slowest, at_most=10)
+    judge("the same in the window, s", bad_files.refuse_all_in_the_window(), at_most=10)
     for text in (">" * 20_000, "[" * 20_000, "- " * 20_000, "$" + "x^{" * 20_000 + "$"):
         began = time.perf_counter()
         GrowingMarkdown().append(text, last=True)

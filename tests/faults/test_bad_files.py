@@ -1,10 +1,14 @@
 """Each is refused for its own cause, in bounded memory."""
 
 from tests.support import bad_files
-from tests.support.helpers import inglenook
+from tests.support.helpers import PATIENCE_S, inglenook
 
 
 def test_on_the_command_line(tmp_path, hello_model):
     for arguments, given, cause in bad_files.commands(tmp_path, hello_model):
         done = inglenook(*arguments, stdin=given, status=1, preexec_fn=bad_files.cap_memory)
         assert cause in done.stderr
+
+
+def test_in_the_window():
+    assert bad_files.refuse_all_in_the_window() < PATIENCE_S

@@ -9,6 +9,7 @@ from inglenook.markup.blocks import flatten
 from inglenook.markup.formulas import draw_formula
 from inglenook.markup.growing import GrowingMarkdown
 from inglenook.markup.html import HtmlWriter
+from inglenook.markup.limits import limits_met
 from inglenook.markup.parser import new_parser
 from tests.support.markdown_samples import DOCUMENTS, chunks_of
 
@@ -128,6 +129,12 @@ def test_deep_nesting_loses_no_text(mark):
     [
         ("```py\nx = 1\n``", [("code_head", ""), ("code", "x = 1")]),
         ("Total\n-", [("text", "Total")]),
+        ("1. **Add the ", [("text", "Add the")]),
+        ("**One** and **two*", [("text", "One and two")]),
+        ("请**", [("text", "请")]),
+        ("**Done**", [("text", "Done")]),
+        ("2**3", [("text", "2**3")]),
+        ("```\nf(a, **kw", [("code_head", ""), ("code", "f(a, **kw")]),
         ("| a | b |\n|--", [("head_row", "")]),
         ("Here:\n\n| a | b", [("text", "Here:"), ("head_row", "")]),
         ("| a | b |\n|-|-|\n| 1", [("head_row", ""), ("row", "")]),
@@ -137,6 +144,24 @@ def test_half_written_markup_looks_sane(text, shown):
     markdown = GrowingMarkdown()
     markdown.append(text)
     assert [(block.kind, block.text) for block in markdown.blocks] == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("> " * 21 + "deep", "nested too deeply"),
+        ("- " * 11 + "deep", "nested too deeply"),
+        ("".join(f"{'  ' * n}- item\n" for n in range(11)), "nested too deeply"),
+        ("> " * 20 + "just fits", ""),
+        ("$" + "x^2+" * 600 + "1$", "longer than 2,000"),
+        ("So \\(" + "x^2+" * 600 + "\\)", "longer than 2,000"),
+        ("$$\n" + "x^2+" * 600 + "\n$$", "longer than 2,000"),
+        ("$3 for " + "snake_case " * 300 + "and $12", ""),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_limit_that_is_passed_is_named(text, cause):
+    assert [cause in str(reason) for reason in limits_met(blocks_of(text))] == [True] * bool(cause)
 
 
 def test_formulas_that_cannot_be_drawn_say_so():

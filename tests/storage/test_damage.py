@@ -68,6 +68,16 @@ def test_what_is_newer_than_any_backup_is_salvaged(history, home, name):
     assert (sorted(contents(history).values()), len(history.warnings)) == (texts, 1)
 
 
+@pytest.mark.parametrize("size", [16, 100, PAGE])
+def test_a_ruined_first_page_costs_no_message_even_without_a_backup(history, home, size):
+    fill(history, range(60))
+    before = contents(history)
+    history.close()
+    overwrite(home / "chats.sqlite", 0, b"\xff" * size)
+    assert (contents(history), len(history.warnings)) == (before, 1)
+    assert {path.name for path in home.iterdir() if path.is_dir()} == {"damaged"}
+
+
 @settings(max_examples=40)
 @given(st.floats(0, 1), st.sampled_from([b"\0", b"\xff", b"\x05", b"cut"]))
 def test_damage_to_any_page_loses_nothing_that_was_backed_up(tmp_path_factory, share, junk):

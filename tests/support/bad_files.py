@@ -3,7 +3,10 @@
 import json
 import resource
 import struct
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 from tests.support.tiny_models import CHATML, scripted_model
 
@@ -24,6 +27,15 @@ TEMPLATES = {
 
 def cap_memory():
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+
+
+def refuse_all_in_the_window():
+    """Under the cap. Returns the seconds that the slowest refusal took."""
+    cases = Path(__file__).parents[1] / "faults/refusals_in_the_window.py"
+    command = [sys.executable, "-m", "pytest", "-qs", "-p", "no:cacheprovider", cases]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap_memory)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return float(done.stdout.partition("slowest:")[2].split()[0])
 
 
 def bad_models(folder, model):

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTranslator
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit
 
 from inglenook.gui.startup import Startup
 from tests.support.helpers import PATIENCE_S
@@ -51,6 +51,11 @@ class Driver:
     @property
     def rows(self):
         return [row.title for row in self.sidebar.list.rows]
+
+    def says(self, text):
+        self.settle()
+        labels = self.window.findChildren(QLabel)
+        return any(text in label.text() for label in labels if label.isVisible())
 
     def keys(self, *sequences):
         for sequence in sequences:

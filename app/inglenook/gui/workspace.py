@@ -45,6 +45,7 @@ class Workspace(QObject):
         super().__init__(shell)
         self._bugs = bugs
         self._shut = False
+        self._warned = ""
         self._pages = shell.middle.pages
         self._models_page: ModelsPage | None = None
         self.settings: SettingsPanel | None = None
@@ -262,7 +263,9 @@ class Workspace(QObject):
         self.tuning.progress.show_fraction(progress.fraction)
 
     def _show_warnings(self, warnings: list[Phrase]) -> None:
-        self.banner.tell("\n".join(map(say, warnings)))
+        unread = self.banner.isVisible() and self.banner.message.text() == self._warned
+        self._warned = "\n".join([self._warned] * unread + list(map(say, warnings)))
+        self.banner.tell(self._warned)
         self.sidebar.refresh()
         self.state.chat.reload()
 

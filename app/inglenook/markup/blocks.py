@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from markdown_it.token import Token
 
+from inglenook.markup.math_rules import MAX_FORMULA, has_overlong_formula
+
 _BARE_URL = re.compile(r"(https?://[!#-;=?-~]*[\w/=#])", re.ASCII)
 _STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
 
@@ -32,6 +34,7 @@ class Block(NamedTuple):
     language: str = ""
     cells: tuple[tuple[Run, ...], ...] = ()
     alignments: tuple[str, ...] = ()
+    past_limit: str = ""
 
     @property
     def text(self) -> str:
@@ -85,14 +88,19 @@ def _leaf(tokens: Sequence[Token], index: int) -> Iterator[tuple[int, Block]]:
     token = tokens[index]
     line = _line(token)
     if token.type == "paragraph_open":
-        yield line, Block("text", _runs(tokens[index + 1]))
+        inline = tokens[index + 1]
+        yield line, Block("text", _runs(inline), past_limit=_limit_of(inline))
     elif token.type == "heading_open":
         yield line, Block("heading", _runs(tokens[index + 1]), level=int(token.tag[1]))
     elif token.type == "hr":
         yield line, Block("rule")
     elif token.type == "math_block":
         formula = token.content if token.meta["closed"] else ""
-        yield line, Block("formula", (Run(token.markup, frozenset({"display"}), formula=formula),))
+        run = Run(token.markup, frozenset({"display"}), formula=formula)
+        yield (
+            line,
+            Block("formula", (run,), past_limit="formula" * (len(token.content) > MAX_FORMULA)),
+        )
     elif token.type in ("fence", "code_block"):
         language = "".join(token.info.split()[:1])[:40]
         yield line, Block("code_head", language=language)
@@ -109,6 +117,12 @@ def _leaf(tokens: Sequence[Token], index: int) -> Iterator[tuple[int, Block]]:
         kind: Literal["head_row", "row"] = "head_row" if tokens[index].tag == "th" else "row"
         contents, alignments = zip(*cells, strict=True)
         yield line, Block(kind, cells=contents, alignments=alignments)
+
+
+def _limit_of(inline: Token) -> str:
+    if "too_deep" in inline.meta:
+        return "nesting"
+    return "formula" if has_overlong_formula(inline.content) else ""
 
 
 def _runs(inline: Token) -> tuple[Run, ...]:

@@ -15,6 +15,21 @@ _parser = cache(new_parser)
 _HALF_MARKUP = re.compile(r"^[ >]*(?:`{1,2}|~{1,2}|\|[ :|-]*|[-=]{1,2})\Z", re.MULTILINE)
 
 
+_OPEN_BOLD = re.compile(r"(?<![!-~])\*\*(?:([^\s*`][^*`]{0,200}?)\s*\*?)?\Z")
+
+
+def _close_bold(source: str) -> str:
+    """Or each bold phrase would show its asterisks until it is complete."""
+    line_start = source.rfind("\n") + 1
+    opened = _OPEN_BOLD.search(source, max(line_start, len(source) - 220))
+    line = source[line_start:]
+    if not opened or line.count("**") % 2 == 0 or line.count("`") % 2:
+        return source
+    closed = source[: opened.start()] + (f"**{opened[1]}**" if opened[1] else "")
+    last_leaf = next(token for token in reversed(_parser().parse(source)) if token.nesting >= 0)
+    return closed if last_leaf.type == "inline" else source
+
+
 def _tidy_ending(source: str) -> str:
     """Hide half-written markup, and show a table as one from its first cell."""
     source = _HALF_MARKUP.sub("", source)
@@ -24,7 +39,7 @@ def _tidy_ending(source: str) -> str:
         ruled = source.removesuffix("\n") + "\n" + "|-" * cells + "|"
         if _parser().parse(ruled)[-1].type == "table_close":  # And not a line of code.
             return ruled
-    return source
+    return _close_bold(source)
 
 
 class GrowingMarkdown:

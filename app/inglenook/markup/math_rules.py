@@ -1,6 +1,7 @@
 """Markdown rules that find LaTeX, and leave prices and shell variables alone."""
 
 import re
+from itertools import pairwise
 
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
@@ -15,7 +16,20 @@ _INLINE = re.compile(rf"\\\({_BODY}\\\)|\${_DOLLAR_BODY}\$(?![0-9A-Za-z])")
 _SPACED_FORMULA = re.compile(r" (?:[A-Za-z]|[A-Za-z]\(.*\)|.*[\\^_=].*) ")
 _PRICE_AND_PROSE = re.compile(r"\d[\d.,]*(?: [a-z]{2}|[^\x00-\x7f])[^\\^_=]*")
 _ESCAPED_BRACKETS = re.compile(r"\w[\w ,]*")  # As in array\[0\].
+_CLOSERS = {"$$": "$$", "$": "$", "\\(": "\\)", "\\[": "\\]"}
+_MARK = re.compile(r"(?<!\\)(?:\$\$?|\\[][()])")
 _OPENING = re.compile(r"\$\$|\\\[|\\begin\{((?:equation|align|gather)\*?)\}")
+
+
+def has_overlong_formula(paragraph: str) -> bool:
+    marks = _MARK.finditer(paragraph) if len(paragraph) > MAX_FORMULA else ()
+    for opening, closing in pairwise(marks):
+        body = paragraph[opening.end() : closing.start()]
+        if len(body) > MAX_FORMULA and _CLOSERS.get(opening[0]) == closing[0] and "`" not in body:
+            is_prose = opening[0] == "$" and (body != body.strip() or "\n" in body)
+            if not is_prose and re.search(r"[\\^_=]", body):
+                return True
+    return False
 
 
 def inline_math(state: StateInline, silent: bool) -> bool:

@@ -13,6 +13,7 @@ from inglenook.markup.tables import whole_table
 
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _TASK = re.compile(r"\[([ xX])\] ")
+_OPENS_A_LEVEL = re.compile(r"(?s)(?:.*\n)?\s{0,99}(?:>|[-*+] |\d{1,9}[.)] )")
 MAX_NESTING = 20
 
 
@@ -41,7 +42,11 @@ def new_parser() -> MarkdownIt:
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    return state.level >= MAX_NESTING and paragraph(state, start, end, silent)
+    if state.level < MAX_NESTING or not paragraph(state, start, end, silent):
+        return False
+    if _OPENS_A_LEVEL.match((inline := state.tokens[-2]).content):
+        inline.meta["too_deep"] = True
+    return True
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:

@@ -20,12 +20,6 @@ _SPARE_BYTES = 200_000_000
 _STEPS_BETWEEN_CHECKS = 100_000
 
 
-def address_of(path: Path) -> str:
-    """As SQLite takes it: a Windows share's host goes into the path."""
-    uri = path.absolute().as_uri()
-    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
-
-
 class Backups:
     def __init__(self, database: Path) -> None:
         self._database = database

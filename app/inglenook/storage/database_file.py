@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 from inglenook.core.errors import UserError, explain_file_errors
 from inglenook.core.phrases import Phrase
 from inglenook.core.private_files import close_to_others, make_private_file, make_private_folder
-from inglenook.storage.backups import Backups, address_of
+from inglenook.storage.backups import Backups
 from inglenook.storage.migrations import MIGRATIONS, migrate, version_of
 from inglenook.storage.sqlite_errors import LOCKED, damage_in, explain_sqlite_errors
+from inglenook.storage.sqlite_uri import address_of
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

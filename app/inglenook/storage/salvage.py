@@ -1,19 +1,22 @@
 """Builds a sound database from the rows that a damaged one and its backups still yield."""
 
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from inglenook.core.private_files import make_private_file
+from inglenook.core.private_files import make_private_file, make_private_folder
 from inglenook.core.titles import title_for
-from inglenook.storage.backups import address_of
+from inglenook.storage.first_page import copy_with_first_page
 from inglenook.storage.migrations import migrate, version_of
 from inglenook.storage.records import Chat, StoredMessage
 from inglenook.storage.search import index_messages, plain
+from inglenook.storage.sqlite_uri import address_of
 
 _LASTING = ("chat", "message", "trace")
 _DRAFTS = ("draft", "draft_attachment")  # Those in a backup have been sent since.
+_IN_FIXED_PLACES = ("chat", "message", "draft")
 _READERS: dict[str, Callable[[sqlite3.Row], Chat | StoredMessage]] = {
     "chat": Chat.from_row,
     "message": StoredMessage.from_row,
@@ -55,8 +58,8 @@ def salvage(target: Path, damaged: Path, backups: Sequence[Path]) -> None:
         db.row_factory = sqlite3.Row
         migrate(db, target)
         db.execute("BEGIN")
-        if damaged.exists():
-            _copy(damaged, db, _LASTING + _DRAFTS)
+        if damaged.exists() and not _copy(damaged, db, _LASTING + _DRAFTS):
+            _copy_without_its_schema(damaged, db)
         for backup in backups:
             if _copy(backup, db, _LASTING):
                 break
@@ -84,6 +87,18 @@ def _copy(path: Path, db: sqlite3.Connection, tables: Sequence[str]) -> bool:
             for row in _rows_of(source, table):
                 whole &= row is not None and _keep(db, table, row)
         return whole
+
+
+def _copy_without_its_schema(damaged: Path, db: sqlite3.Connection) -> None:
+    if db.execute("SELECT 1 FROM message").fetchone():
+        return
+    shutil.rmtree(scratch := damaged.with_suffix(".salvaging"), ignore_errors=True)
+    make_private_folder(scratch)
+    try:
+        copy_with_first_page(damaged, scratch / "copy", _IN_FIXED_PLACES)
+        _copy(scratch / "copy", db, _IN_FIXED_PLACES)
+    finally:
+        shutil.rmtree(scratch)
 
 
 def _rows_of(source: sqlite3.Connection, table: str) -> Iterator[sqlite3.Row | None]:

@@ -1,16 +1,30 @@
 """Reads a prompt into the cache, in batches."""
 
-from collections.abc import Collection, Iterator
+import time
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
 from threading import Event as Cancel
 
 from inglenook.core.errors import CancelledError
 from inglenook.core.events import Progress
-from inglenook.core.phrases import Phrase
+from inglenook.core.phrases import Phrase, duration
 from inglenook.engines.llama.checkpoints import borders_in
 from inglenook.engines.llama.context import REPEATABLE_BATCH, Context
 
 # The next key may still merge these into other tokens.
 _UNSETTLED = 2
+_BATCHES_TIMED, _WORTH_TELLING_S = 4, 3
+
+
+def reading_progress(lately: Sequence[tuple[int, float]], total: int) -> Progress:
+    """`lately` has the counts of tokens read, with their times. Reading only ever slows down."""
+    (before, since), (done, now) = lately[0], lately[-1]
+    label = Phrase("progress", "Reading the chat: {done:,} of {total:,} tokens")
+    if (left := (total - done) * (now - since) / max(1, done - before)) >= _WORTH_TELLING_S:
+        label = Phrase(
+            "progress", "Reading the chat: {done:,} of {total:,} tokens  ·  at least {left} left"
+        ).fill(left=duration(left))
+    return Progress(label.fill(done=done, total=total), done / total)
 
 
 class Reader:
@@ -24,17 +38,13 @@ class Reader:
         self, prompt: list[int], cancel: Cancel, *, repeatable: bool = False
     ) -> Iterator[Progress]:
         context = self._context
-        cached, batch = (
-            len(context.tokens),
-            context.repeatable_batch if repeatable else context.batch,
-        )
-        label, total = (
-            Phrase("progress", "Reading the chat: {done:,} of {total:,} tokens"),
-            len(prompt) - cached,
-        )
+        batch = context.repeatable_batch if repeatable else context.batch
+        cached, lately = len(context.tokens), deque[tuple[int, float]](maxlen=_BATCHES_TIMED)
+        total = len(prompt) - cached
         for at in self._batches(prompt, len(prompt), batch, cancel, repeatable):
             if total > REPEATABLE_BATCH:
-                yield Progress(label.fill(done=at - cached, total=total), (at - cached) / total)
+                lately.append((at - cached, time.monotonic()))
+                yield reading_progress(lately, total)
 
     def read_ahead(self, prompt: list[int], cancel: Cancel, *, repeatable: bool) -> None:
         """In small batches, since the one that real work breaks off is lost."""

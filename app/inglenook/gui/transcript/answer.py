@@ -1,9 +1,10 @@
 """An answer: its folded reasoning, its text, and what is happening to it."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from inglenook.core.events import Piece
+from inglenook.core.phrases import Phrase
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.talk import Talk
 from inglenook.gui.transcript.formulas import Formulas
@@ -29,6 +30,8 @@ class AnswerBody(QWidget):
         self._talk = talk
         self.hurry = Button(self.tr("Answer now"), talk.answer_now, "chip")
         self.text = MarkdownView(self.tr("Answer"), formulas)
+        self.text.shown_as_text.connect(self._explain)
+        self._explanation: QLabel | None = None
         self.status = label(look="muted")
         self._progress = ProgressLine(self.tr("Progress"))
         self._progress.setMaximumWidth(260)
@@ -91,6 +94,14 @@ class AnswerBody(QWidget):
             self.text.setVisible(bool(self._shown[False]))
         if view := self._thought if reasoning else self.text:
             (view.append if self._growing else view.finish)(text)
+
+    def _explain(self, reasons: list[Phrase]) -> None:
+        if reasons and not self._explanation:
+            self._explanation = label(look="small", wrap=True)
+            self._column.insertWidget(self._column.indexOf(self.status), self._explanation)
+        if self._explanation:
+            self._explanation.setText("\n".join(map(say, reasons)))
+            self._explanation.setVisible(bool(reasons))
 
     def _toggle_thought(self) -> None:
         self.unfolding.emit()

@@ -50,6 +50,7 @@ class DocumentWriter:
         self.code: list[CodeSpan] = []
         # The blocks that show a formula's source until it is drawn.
         self.waiting: dict[int, set[Key]] = {}
+        self.undrawn: set[int] = set()  # Those that will go on showing it.
         document.clear()
         document.setDefaultFont(formats.font)
         document.setIndentWidth(formats.indent)
@@ -107,6 +108,7 @@ class DocumentWriter:
         if self.code:
             self.code[-1].last = min(self.code[-1].last, start - 1)
         self.waiting = {index: keys for index, keys in self.waiting.items() if index < start}
+        self.undrawn = {index for index in self.undrawn if index < start}
 
     def _add_block(self, cursor: QTextCursor, block: Block) -> None:
         index = len(self.blocks)
@@ -155,7 +157,9 @@ class DocumentWriter:
         if key not in self._formulas.known:
             self.waiting.setdefault(len(self.blocks), set()).add(key)
             self._formulas.request(key)
-        if not (drawing := self._formulas.known.get(key)):
+            return None
+        if not (drawing := self._formulas.known[key]):
+            self.undrawn.add(len(self.blocks))
             return None
         colour = theme().colours[self.formats.colour]
         image = formula_image(drawing, self.formats.font, colour, self._density)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer, QUrl
+from PySide6.QtCore import QPoint, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QGuiApplication, QPainter, QPaintEvent, QTextOption
 
 from inglenook.gui.desktop import open_outside
@@ -20,6 +20,7 @@ from inglenook.gui.transcript.text_view import TextView
 from inglenook.gui.widgets.basics import discard
 from inglenook.gui.widgets.copy_button import CopyButton
 from inglenook.markup.growing import GrowingMarkdown
+from inglenook.markup.limits import UNDRAWN_FORMULA, limits_met
 from inglenook.markup.parser import is_safe_link
 
 FRAME_MS = 50
@@ -28,6 +29,8 @@ _PART = 4000
 
 
 class MarkdownView(TextView):
+    shown_as_text = Signal(object)  # Why some of it is: a list of phrases, once it is complete.
+
     def __init__(self, name: str, formulas: Formulas, *, muted: bool = False) -> None:
         super().__init__(name)
         self._formulas = formulas
@@ -73,6 +76,7 @@ class MarkdownView(TextView):
             # To a screen reader a drawn formula is only "image".
             runs = (run for block in self._markdown.blocks for run in block.runs)
             self.setAccessibleDescription("; ".join(run.formula for run in runs if run.formula))
+            self._explain_limits()
 
     def select_match(self, query: str) -> int:
         while self._pending:
@@ -135,6 +139,12 @@ class MarkdownView(TextView):
             i for i, keys in self._writer.waiting.items() if any(k in known for k in keys)
         ]:
             self._rewrite(min(ready))
+            if self._finished:
+                self._explain_limits()
+
+    def _explain_limits(self) -> None:
+        undrawn = [UNDRAWN_FORMULA] if self._writer.undrawn else []
+        self.shown_as_text.emit(limits_met(self._markdown.blocks) + undrawn)
 
     def _place_buttons(self, start: int) -> None:
         spans = self._writer.code
