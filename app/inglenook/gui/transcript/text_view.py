@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
     QResizeEvent,
+    QShowEvent,
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
@@ -90,6 +91,11 @@ class TextView(QTextBrowser):
             block = block.next()
         data.setText(copy.toPlainText())
         return data
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # There is no background to paint, and Qt never frees the rules that it would look up.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_StyledBackground, False)
+        super().showEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
