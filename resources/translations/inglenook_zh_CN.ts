@@ -419,22 +419,6 @@
         <source>The language changes the next time Inglenook starts.</source>
         <translation>语言将在下次启动 Inglenook 时切换。</translation>
     </message>
-    <message>
-        <source>Send</source>
-        <translation>发送</translation>
-    </message>
-    <message>
-        <source>New line</source>
-        <translation>换行</translation>
-    </message>
-    <message>
-        <source>Rename the chat in the list</source>
-        <translation>重命名列表中的对话</translation>
-    </message>
-    <message>
-        <source>Delete the chat in the list</source>
-        <translation>删除列表中的对话</translation>
-    </message>
 </context>
 <context>
     <name>Comparison</name>
@@ -1793,6 +1777,29 @@
     <message>
         <source>Name the preset</source>
         <translation>为预设命名</translation>
+    </message>
+</context>
+<context>
+    <name>ShortcutList</name>
+    <message>
+        <source>Send</source>
+        <translation>发送</translation>
+    </message>
+    <message>
+        <source>New line</source>
+        <translation>换行</translation>
+    </message>
+    <message>
+        <source>Rename the chat in the list</source>
+        <translation>重命名列表中的对话</translation>
+    </message>
+    <message>
+        <source>Delete the chat in the list</source>
+        <translation>删除列表中的对话</translation>
+    </message>
+    <message>
+        <source>Keyboard shortcuts</source>
+        <translation>键盘快捷键</translation>
     </message>
 </context>
 <context>

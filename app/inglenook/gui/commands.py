@@ -1,24 +1,21 @@
-"""Every command of the window, with its shortcut; the main menu; and the list of shortcuts."""
+"""Every command of the window, with its shortcut and its place in the main menu."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtCore import QObject, QPoint
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
-    QGridLayout,
     QMenu,
-    QScrollArea,
-    QWidget,
 )
 
+from inglenook.gui.shortcut_list import ShortcutList
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import LANGUAGES
-from inglenook.gui.widgets.basics import add_action, label, popup_menu, scrolling
-from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.basics import add_action, popup_menu
 from inglenook.library.local_model import LocalModel
 
 if TYPE_CHECKING:
@@ -191,27 +188,7 @@ class Commands(QObject):
         self._workspace.banner.tell(self.tr("The language changes the next time Inglenook starts."))
 
     def _show_shortcuts(self) -> None:
-        native = QKeySequence.SequenceFormat.NativeText
-        lines = [
-            (self.tr("Send"), QKeySequence("Return")),
-            (self.tr("New line"), QKeySequence("Shift+Return")),
-            *((action.text().rstrip("…"), action.shortcut()) for action in self.actions),
-            (self.tr("Rename the chat in the list"), QKeySequence("F2")),
-            (self.tr("Delete the chat in the list"), QKeySequence("Del")),
-        ]
-        table = QWidget()
-        grid = QGridLayout(table)
-        grid.setContentsMargins(0, 0, 12, 0)
-        for number, (text, keys) in enumerate(lines):
-            grid.addWidget(label(text), number, 0)
-            grid.addWidget(
-                label(keys.toString(native), "muted"), number, 1, Qt.AlignmentFlag.AlignRight
-            )
-        area = scrolling(QScrollArea(), table)
-        area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        area.setAccessibleName(self.tr("Keyboard shortcuts"))
-        area.setMinimumHeight(min(table.sizeHint().height(), self._window.height() - 150))
-        show_dialog(self._window, self.tr("Keyboard shortcuts"), area, [])
+        ShortcutList(self.actions).show_over(self._window)
 
 
 def _add_choices(
