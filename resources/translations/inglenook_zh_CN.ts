@@ -177,6 +177,10 @@
         <translation>已加入队列</translation>
     </message>
     <message>
+        <source>Downloading</source>
+        <translation>正在下载</translation>
+    </message>
+    <message>
         <source>Many languages</source>
         <translation>多语言</translation>
     </message>
@@ -970,8 +974,8 @@
         <translation>{rate:.1f} token/秒</translation>
     </message>
     <message>
-        <source>{s:.2f} s to first token</source>
-        <translation>首字用时 {s:.2f} 秒</translation>
+        <source>{s} s to first token</source>
+        <translation>首字用时 {s} 秒</translation>
     </message>
     <message>
         <source>Read {prompt_tokens:,} tokens ({cached_tokens:,} from the cache) and wrote {output_tokens:,}.</source>
@@ -2209,16 +2213,16 @@
         <translation>引擎崩溃（{name}）。请重试；如果再次出现，请换一个模型。详情见 {log}。</translation>
     </message>
     <message>
+        <source>This message is too long: it takes {used:,} tokens, and the context holds {size:,} for both it and the answer. Shorten it or raise the context length.</source>
+        <translation>这条消息太长：它需要 {used:,} 个 token，而上下文连同回答只能容纳 {size:,} 个。请缩短消息或增大上下文长度。</translation>
+    </message>
+    <message>
         <source>This answer and its question fill the context of {size} tokens. Raise the context length to continue it.</source>
         <translation>这条回答和它的问题已占满 {size} 个 token 的上下文。请增大上下文长度后再继续。</translation>
     </message>
     <message>
         <source>This message is too long: with the system prompt it takes {used} tokens, and the context holds {size}, answer included. Shorten either, or raise the context length.</source>
         <translation>这条消息太长：它和系统提示词共需 {used} 个 token，而上下文连同回答只能容纳 {size} 个。请缩短其中之一，或增大上下文长度。</translation>
-    </message>
-    <message>
-        <source>This message is too long: it takes {used} tokens, and the context holds {size} for both it and the answer. Shorten it or raise the context length.</source>
-        <translation>这条消息太长：它需要 {used} 个 token，而上下文连同回答只能容纳 {size} 个。请缩短消息或增大上下文长度。</translation>
     </message>
     <message>
         <source>The model&apos;s numbers overflowed, so it would write only nonsense. Try again; if it comes back, change flash attention under “GPU and memory”, or get another copy of the model.</source>

@@ -8,6 +8,7 @@ from inglenook.chat.turns import ask, rephrase, resume
 from inglenook.core.events import Piece
 from inglenook.engines.child import drain
 from tests.support.helpers import Answer, add_chat, request, shown_texts, talking_to, wait_until
+from tests.support.tiny_models import scripted_model
 
 
 @pytest.fixture
@@ -28,6 +29,13 @@ def test_an_answer_records_how_it_was_made(history, answer, hello_model):
     assert (saved.text, saved.ending, len(details.tokens)) == ("Hello there.", "stop", 3)
     assert (details.model_name, details.settings["top_k"], details.context) == ("hello", 3, 256)
     assert details.seed is not None
+
+
+def test_an_answer_that_is_cut_inside_a_character_keeps_no_mark(history, answer, tmp_path):
+    model = scripted_model(tmp_path / "m.gguf", ["好", b"\xe8", b"\x8c", b"\xb6"])
+    turn = ask(history, None, "Hi", {"max_tokens": 3})
+    answer(turn, model)
+    assert shown_texts(history, turn.chat.id) == ["Hi", "好"]
 
 
 def test_text_is_saved_even_while_no_more_comes(history, answer, ticking_model):

@@ -13,7 +13,15 @@ from inglenook.chat.turns import ask
 from inglenook.core import chat_cache
 from inglenook.engines.child import drain
 from tests.support.helpers import inglenook, json_lines, request, talking_to, wait_until
-from tests.support.shaped_models import add_on, random_model
+from tests.support.shaped_models import (
+    LATENT_ATTENTION,
+    LATENT_METADATA,
+    Shape,
+    add_on,
+    lfm_model,
+    random_model,
+    sliding_model,
+)
 
 
 @pytest.fixture
@@ -41,7 +49,6 @@ def test_a_chat_is_not_read_again_unless_the_model_or_its_settings_differ(model,
     vector = add_on(model.with_name("mood.gguf"), "controlvector", direction)
     for flags in (
         ("--rope-freq-base", 5000),
-        ("--flash-attention", "on"),
         ("--control-vector", vector),
         ("--control-vector", f"{vector}:2"),
         ("--override-kv", "llama.attention.layer_norm_rms_epsilon=float:0.1"),
@@ -50,6 +57,44 @@ def test_a_chat_is_not_read_again_unless_the_model_or_its_settings_differ(model,
         assert run(model, chat, *flags)["cached_tokens"] == 0
     random_model(model, seed=2)
     assert run(model, chat)["cached_tokens"] == 0
+
+
+def latent_model(path):
+    return random_model(path, LATENT_ATTENTION, metadata=LATENT_METADATA)
+
+
+def two_dimensional_model(path):
+    metadata = {"qwen2vl.rope.dimension_sections": [8, 4, 4, 0]}
+    return random_model(path, Shape("qwen2vl"), metadata=metadata)
+
+
+@pytest.mark.parametrize(
+    ("make", "flashes"),
+    [
+        (random_model, ("off", "on")),
+        (random_model, ("on", "off")),
+        (sliding_model, ("off", "on")),
+        (lfm_model, ("off", "on")),
+        (latent_model, ("off", "on")),
+        (two_dimensional_model, ("off", "on")),
+    ],
+)
+def test_a_cache_outlasts_a_change_of_flash_attention(tmp_path, make, flashes):
+    model, text = make(tmp_path / "m.gguf"), "".join(random.Random(1).choices("abcdefg ", k=200))
+    chat_cache.make_folder("a")
+    own = {"max_tokens": 1, "logprobs": 5, "chat_id": "a", "disk_bytes": 10**9}
+    answers = []
+    for flash in flashes:
+        with talking_to(model, flash_attention=flash) as talker:
+            answers.append(talker.ask(text, temperature=0, **own))
+    assert answers[1].usage.cached_tokens >= 200
+    read, fetched = ([c.logprob for c in a.pieces[0].chances[0].top] for a in answers)
+    assert fetched == pytest.approx(read, abs=0.02)
+
+
+def test_a_seed_builds_on_no_cache_that_was_rounded_otherwise(model):
+    chat = run(model, "new", "--seed", 1, text="tea " * 100)["chat"]
+    assert run(model, chat, "--seed", 1, "--flash-attention", "on")["cached_tokens"] == 0
 
 
 @pytest.mark.parametrize("damage", ["flipped", "halved", "empty", "noise"])

@@ -126,10 +126,10 @@ def test_a_huge_paste_is_refused_and_a_long_one_folded(app):
     data.setText("x" * 2_000_001)
     app.field.insertFromMimeData(data)
     assert (app.field.text(), app.page.refusal.isVisible()) == ("", True)
-    app.send("log line\n" * 100 + "end")
-    assert "end" not in app.texts[0]
+    app.send(pasted := "log line\n" * 100 + "Why?")
+    assert app.texts[0] == "log line\n" * 8 + "…\n" + "log line\n" * 3 + "Why?"
     app.click("Show all")
-    assert app.texts[0].endswith("end")
+    assert app.texts[0] == pasted
 
 
 def test_the_transcript_marks_where_old_turns_were_left_out(app, history):

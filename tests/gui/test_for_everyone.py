@@ -64,6 +64,7 @@ def test_a_chosen_language_shows_everywhere_after_a_restart(launch, hello_model,
     app = launch(hello_model)
     app.click("Menu")
     app.choose("Language", "简体中文")
+    assert "下次" in app.ui.banner.message.text()
     app = launch(tmp_path / "gone.gguf")
     app.send("你好")
     app.click("高级")

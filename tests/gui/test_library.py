@@ -85,6 +85,7 @@ def test_the_small_model_chats_while_the_large_one_downloads(launch, hub, data, 
     app = launch()
     app.click(f"Download {large.name}")
     app.wait(hub.stalled.is_set)
+    assert app.button(f"Downloading {large.name}")
     app.click(f"Download {small.name}")
     app.wait(app.page.isVisible)
     app.send("Hi", wait=False)
@@ -96,6 +97,11 @@ def test_the_small_model_chats_while_the_large_one_downloads(launch, hub, data, 
     app.click("Chat with it")
     app.send("Again")
     assert app.texts == ["Hi", "Hello there.", "Again", "Large"]
+    (other,) = (model for model in app.state.shelf.usable if model != app.state.models.current)
+    app.state.downloads.installed.emit(other)
+    assert app.button("Chat with it")
+    app.choose(other.label, menu=app.ui.picker.menu)
+    assert not app.button("Chat with it")
 
 
 def test_search_view_pause_quit_and_carry_on(launch, hub, data, home):

@@ -8,7 +8,7 @@ from threading import Event as Cancel
 from inglenook.chat.asking import Asking, worth_sending
 from inglenook.chat.recorder import Recorder
 from inglenook.chat.services import Services
-from inglenook.chat.turns import Turn
+from inglenook.chat.turns import Turn, without_cut_mark
 from inglenook.core import chat_cache
 from inglenook.core.errors import MessageRefusedError, TooLongError, UserError, as_user_error
 from inglenook.core.events import Event, Finish, Note, OneOf
@@ -140,4 +140,5 @@ def _ended(answer: StoredMessage, finish: Finish) -> StoredMessage:
         answer.details, usage=finish.usage if counted else answer.details.usage, error=error
     )
     out_of_room = isinstance(finish.error, TooLongError) and answer.text
-    return replace(answer, ending="length" if out_of_room else finish.reason, details=details)
+    ended = replace(answer, ending="length" if out_of_room else finish.reason, details=details)
+    return ended if ended.ending == "stop" else without_cut_mark(ended)

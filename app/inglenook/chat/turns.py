@@ -118,12 +118,16 @@ def resume(
     history: History, question: StoredMessage, answer: StoredMessage, *, answer_now: bool = False
 ) -> Turn:
     """Go on with an answer that was cut short."""
-    # A cut inside a character leaves a replacement mark, which the model must not build on.
-    text, reasoning = (part.removesuffix("\ufffd") for part in (answer.text, answer.reasoning))
-    answer = replace(answer, text=text, reasoning=reasoning, ending=None)
+    answer = replace(without_cut_mark(answer), ending=None)
     with history.transaction(write=True):
         history.messages.save(answer)
         return Turn(history.chats.get(answer.chat_id), question, answer, answer_now=answer_now)
+
+
+def without_cut_mark(answer: StoredMessage) -> StoredMessage:
+    """A cut inside a character leaves a replacement mark, which nobody wrote."""
+    text, reasoning = (part.removesuffix("\ufffd") for part in (answer.text, answer.reasoning))
+    return replace(answer, text=text, reasoning=reasoning)
 
 
 def _ask_below(history: History, chat: Chat, parent_id: int | None, asked: StoredMessage) -> Turn:

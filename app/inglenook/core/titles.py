@@ -4,9 +4,18 @@ import re
 import unicodedata
 
 _MAX_COLUMNS = 56
+_PASTED_LINES = 8
+
+
+def _without_paste(question: str) -> str:
+    """What is asked below a pasted log says more than the log's first line."""
+    first, *rest = question.strip().split("\n")
+    is_asked_below = len(rest) >= _PASTED_LINES and rest[-1].endswith(("?", "？"))
+    return rest[-1] if is_asked_below and not first.rstrip().endswith(tuple("?？:：")) else question
 
 
 def title_for(question: str) -> str:
+    question = _without_paste(question)
     lines = (line.lstrip("#>- \t") for line in question[:2000].splitlines() if "```" not in line)
     line = " ".join(next(filter(str.strip, lines), question.strip()[:200]).split())
     columns = 0

@@ -12,8 +12,8 @@ from inglenook.engines.interface import Prompt
 _SMALLEST_ANSWER = 16
 TOO_LONG = Phrase(
     "errors",
-    "This message is too long: it takes {used} tokens, and the context holds "
-    "{size} for both it and the answer. Shorten it or raise the context length.",
+    "This message is too long: it takes {used:,} tokens, and the context holds "
+    "{size:,} for both it and the answer. Shorten it or raise the context length.",
 )
 
 

@@ -12,9 +12,10 @@ from PySide6.QtWidgets import (
     QMenu,
 )
 
+from inglenook.core.phrases import Phrase
 from inglenook.gui.shortcut_list import ShortcutList
 from inglenook.gui.theme import theme
-from inglenook.gui.translation import LANGUAGES
+from inglenook.gui.translation import LANGUAGES, say_in
 from inglenook.gui.widgets.basics import add_action, popup_menu
 from inglenook.library.local_model import LocalModel
 
@@ -185,7 +186,8 @@ class Commands(QObject):
     def _choose_language(self, choice: str) -> None:
         self.language = choice
         self._state.remember("language", choice)
-        self._workspace.banner.tell(self.tr("The language changes the next time Inglenook starts."))
+        notice = Phrase("Commands", "The language changes the next time Inglenook starts.")
+        self._workspace.banner.tell(say_in(choice, notice))
 
     def _show_shortcuts(self) -> None:
         ShortcutList(self.actions).show_over(self._window)

@@ -9,13 +9,27 @@ from inglenook.core.phrases import Phrase
 LANGUAGES = {"en": "English", "zh_CN": "简体中文"}
 
 
-def install_language(app: QCoreApplication, choice: str) -> list[QTranslator]:
+def _language_for(choice: str) -> str:
     """Any `choice` that isn't in LANGUAGES follows the system."""
-    if choice not in LANGUAGES:
-        spoken = (tag[:2] for tag in QLocale.system().uiLanguages())
-        choice = (
-            "zh_CN" if next((tag for tag in spoken if tag in ("en", "zh")), "") == "zh" else "en"
-        )
+    if choice in LANGUAGES:
+        return choice
+    spoken = (tag[:2] for tag in QLocale.system().uiLanguages())
+    return "zh_CN" if next((tag for tag in spoken if tag in ("en", "zh")), "") == "zh" else "en"
+
+
+def say_in(choice: str, phrase: Phrase) -> str:
+    """For someone who has just chosen a language, and may read no other."""
+    translator = QTranslator()
+    translator.load(f"inglenook_{_language_for(choice)}", _our_folder())
+    return phrase.render(lambda context, text: translator.translate(context, text) or text)
+
+
+def _our_folder() -> str:
+    return str(bundled("resources") / "translations")
+
+
+def install_language(app: QCoreApplication, choice: str) -> list[QTranslator]:
+    choice = _language_for(choice)
     if QLocale().language() != QLocale(choice).language():
         QLocale.setDefault(QLocale(choice))  # For dates, and the Chinese forms of Han characters.
     if choice == "en":
@@ -23,7 +37,7 @@ def install_language(app: QCoreApplication, choice: str) -> list[QTranslator]:
     translators = []
     for name, folder in (
         ("qtbase", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)),
-        ("inglenook", str(bundled("resources") / "translations")),
+        ("inglenook", _our_folder()),
     ):
         translator = QTranslator(app)
         if translator.load(f"{name}_{choice}", folder):

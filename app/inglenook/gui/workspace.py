@@ -263,8 +263,8 @@ class Workspace(QObject):
         self.tuning.progress.show_fraction(progress.fraction)
 
     def _show_warnings(self, warnings: list[Phrase]) -> None:
-        unread = self.banner.isVisible() and self.banner.message.text() == self._warned
-        self._warned = "\n".join([self._warned] * unread + list(map(say, warnings)))
+        unread = [self._warned] if self.banner.is_telling(self._warned) else []
+        self._warned = "\n".join([*unread, *map(say, warnings)])
         self.banner.tell(self._warned)
         self.sidebar.refresh()
         self.state.chat.reload()

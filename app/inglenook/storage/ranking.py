@@ -9,6 +9,8 @@ from inglenook.core.words import joins
 from inglenook.storage.search import fold
 
 _MAX_TERMS = 200
+# Each passage costs a processor seconds of reading, which a weak match doesn't repay.
+_WORTH_READING, _FEWEST = 0.4, 4
 # With these, every question would match something.
 _COMMON = (
     "a about an and are as at be by can did do does document file for from had has have how i in "
@@ -20,7 +22,7 @@ _EMPTY_WORDS = frozenset(_COMMON.split())
 
 
 def best_first(texts: Sequence[str], question: str) -> list[int]:
-    """The indices of those that match at all."""
+    """The indices of those that match nearly as well as the best."""
     terms = list(dict.fromkeys(_terms(question)))[-_MAX_TERMS:]
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(
@@ -30,7 +32,11 @@ def best_first(texts: Sequence[str], question: str) -> list[int]:
             "INSERT INTO passage (rowid, folded) VALUES (?, ?)", enumerate(map(fold, texts))
         )
         query = " OR ".join(f'"{term}"' for term in terms) or '""'
-        return [n for (n,) in db.execute("SELECT rowid FROM passage(?) ORDER BY rank", (query,))]
+        ranked = db.execute(
+            "SELECT rowid, -rank FROM passage(?) ORDER BY rank", (query,)
+        ).fetchall()
+    strong = sum(score >= _WORTH_READING * ranked[0][1] for _, score in ranked)
+    return [index for index, _ in ranked[: max(strong, _FEWEST)]]
 
 
 def _terms(question: str) -> Iterator[str]:

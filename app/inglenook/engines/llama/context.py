@@ -3,7 +3,7 @@
 import ctypes
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event as Cancel
 from typing import Any
 
@@ -19,6 +19,7 @@ from inglenook.engines.llama.checkpoints import Checkpoints, get_state, set_stat
 from inglenook.engines.llama.model import OUT_OF_RESOURCES, Model
 from inglenook.engines.llama.native_log import listening
 from inglenook.engines.llama.parameters import context_parameters, is_recurrent
+from inglenook.engines.llama.state_layout import transpose_values
 from inglenook.engines.token_flow import shared_length
 
 # Batches of different shapes round differently, which can change a sampled word. A repeatable
@@ -164,6 +165,13 @@ class Context:
             self._checkpoints.replace(dict(record.checkpoints))
         else:
             self.truncate(0)
+
+    def adopt(self, record: Record, copy: bytearray) -> None:
+        """Restore one that was made with another setting of flash attention, or stay empty."""
+        record = replace(record, repeatable_length=0)  # The two round differently.
+        self.restore(record, copy)
+        if not self.tokens and transpose_values(copy, caches=2 if self._window else 1):
+            self.restore(record, copy)
 
     def rewind_for(self, prompt: Sequence[int], *, repeatable: bool) -> int:
         """Keep what the cache shares with `prompt`, and return how many tokens that is."""

@@ -53,7 +53,8 @@ class LlamaEngine(Engine):
         self._context = Context(model, size, tuned := self._tuned_settings())
         self._vocabulary = Vocabulary(model)
         self._reader = Reader(self._context, set(self._vocabulary.markers.values()))
-        self._memory = ChatMemory(self._context, cache_key(path, tuned, size))
+        key = cache_key(path, tuned, size)
+        self._memory = ChatMemory(self._context, key, tuned["flash_attention"])
         self._draft_model = load_draft_model(tuned, self._vocabulary)
         self._prompts = TemplatedPrompts(
             self._vocabulary,

@@ -1,6 +1,6 @@
 """Keeps each chat's cache while the model works on others: on disk, or for guests in RAM."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event as Cancel
 from threading import Thread
@@ -18,11 +18,11 @@ from inglenook.engines.token_flow import shared_length
 from inglenook.engines.tuning import digest, file_identity
 
 _NOT_WORTH_FETCHING = 8  # Tokens.
-_SHAPING_THE_CACHE = {"flash_attention", "cache_type_k", "cache_type_v", "override_kv"}
+_SHAPING_THE_CACHE = {"cache_type_k", "cache_type_v", "override_kv"}
 
 
 def cache_key(path: Path, settings: Values, context: int) -> str:
-    """Of all that decides a cache's numbers, beyond rounding, or its layout."""
+    """Of all that decides a cache's numbers, beyond rounding, or its size."""
     rows = (
         row for row in MODEL_SETTINGS if row.group is Group.ROPE or row.key in _SHAPING_THE_CACHE
     )
@@ -40,9 +40,9 @@ def cache_key(path: Path, settings: Values, context: int) -> str:
 
 
 class ChatMemory:
-    def __init__(self, context: Context, key: str) -> None:
+    def __init__(self, context: Context, key: str, flash: str) -> None:
         self._context = context
-        self._key = key
+        self._key, self._flash = key, flash
         self._chat_id, self._disk_bytes, self._changed = "", 0, False
         self._parked: tuple[Record, bytearray] | None = None
         self._holds_guest = False
@@ -65,10 +65,7 @@ class ChatMemory:
         if self._uses_disk and not self._changed and len(prompt) - held > _NOT_WORTH_FETCHING:
             if self._writing and self._writing[0] == self._chat_id:
                 self.finish_saving()
-            least = held + _NOT_WORTH_FETCHING
-            found = state_file.load(self._path, lambda t: shared_length(t, prompt) > least, cancel)
-            if found:
-                context.restore(*found)
+            self._fetch(lambda t: shared_length(t, prompt) > held + _NOT_WORTH_FETCHING, cancel)
 
     def note_change(self) -> None:
         self._changed = True
@@ -88,13 +85,20 @@ class ChatMemory:
         if self._writing:
             self._writing[1].join()
 
+    def _fetch(self, is_wanted: Callable[[Sequence[int]], bool], cancel: Cancel) -> None:
+        own = self._path
+        for path in (own, *set(own.parent.glob(f"{self._key}-*.kv")) - {own}):
+            if found := state_file.load(path, is_wanted, cancel):
+                (self._context.restore if path == own else self._context.adopt)(*found)
+                return
+
     @property
     def _uses_disk(self) -> bool:
         return bool(self._chat_id and self._disk_bytes)
 
     @property
     def _path(self) -> Path:
-        return chat_cache.folder_of(self._chat_id) / f"{self._key}.kv"
+        return chat_cache.folder_of(self._chat_id) / f"{self._key}-{self._flash}.kv"
 
 
 def _write(path: Path, record: Record, state: bytearray, disk_bytes: int) -> None:

@@ -42,10 +42,13 @@ class CatalogCard(QFrame):
         task = self._state.downloads.task_for(entry.reference)
         here = any(map(entry.is_installed_as, shelf.all))
         under_way = task and task.state in ("waiting", "running")
-        idle = self.tr("Resume") if task and task.state == "paused" else self.tr("Download")
-        self.button.show_as(
-            self.tr("Installed") if here else self.tr("In the queue") if under_way else idle
-        )
+        names = {
+            "paused": self.tr("Resume"),
+            "waiting": self.tr("In the queue"),
+            "running": self.tr("Downloading"),
+        }
+        name = names.get(task.state if task else "", self.tr("Download"))
+        self.button.show_as(self.tr("Installed") if here else name)
         self.button.setEnabled(not here and not under_way)
         self.button.setAccessibleName(f"{self.button.text()} {entry.name}")
         if shelf.computer:

@@ -26,6 +26,8 @@ class ModelNews(QObject):
         self._banner = banner
         self._on_models_page = on_models_page
         self._show_models = show_models
+        self._offered: tuple[LocalModel, str] | None = None
+        state.models.changed.connect(self._withdraw_offer)
         state.workers.noticed.connect(self._show_notice)
         state.models.load_failed.connect(self._show_load_error)
         state.downloads.installed.connect(self._on_installed)
@@ -68,8 +70,16 @@ class ModelNews(QObject):
             self._banner.tell(ready)
         elif self._state.models.current:
             self._banner.tell(ready, (self.tr("Chat with it"), use))
+            self._offered = model, ready
         else:
             use()
+
+    def _withdraw_offer(self) -> None:
+        """The user may have chosen the new model in some other way."""
+        if self._offered and self._offered[0] == self._state.models.current:
+            if self._banner.is_telling(self._offered[1]):
+                self._banner.hide()
+            self._offered = None
 
     def _on_failed(self, task: Task) -> None:
         if task.error and not self._on_models_page():

@@ -34,6 +34,9 @@ class ModelPicker(QWidget):
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.button.setMenu(self.menu)
+        # The menu swallows the pointer's leaving, and the button would stay lit.
+        under_mouse = Qt.WidgetAttribute.WA_UnderMouse
+        self.menu.aboutToHide.connect(partial(self.button.setAttribute, under_mouse, False))
         self.status = Elided(look="small")
         row(self.button, self.status, on=self, gap=4).setStretch(1, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

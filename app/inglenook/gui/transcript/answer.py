@@ -48,7 +48,7 @@ class AnswerBody(QWidget):
         ended = self._growing and not live
         self._growing = bool(live)
         for reasoning, text in ((True, message.reasoning), (False, message.text)):
-            if not text.startswith(self._shown[reasoning]):  # A continued answer lost a cut mark.
+            if not text.startswith(self._shown[reasoning]):  # It has lost a cut mark.
                 self._shown[reasoning] = ""
                 if view := self._thought if reasoning else self.text:
                     view.start_over()

@@ -103,7 +103,8 @@ class Footer(QWidget):
         if usage and usage.tokens_per_s:
             facts.append(self.tr("{rate:.1f} tokens/s").format(rate=usage.tokens_per_s))
         if usage and usage.output_tokens:
-            facts.append(self.tr("{s:.2f} s to first token").format(s=usage.ttft_s))
+            seconds = f"{usage.ttft_s:.{2 if usage.ttft_s < 10 else 0}f}"
+            facts.append(self.tr("{s} s to first token").format(s=seconds))
         return "  ·  ".join(filter(None, (*facts, message.details.model_name)))
 
     def _more_facts(self) -> str:

@@ -12,9 +12,15 @@ from inglenook.gui.transcript.text_view import TextView
 from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, row
 from inglenook.gui.widgets.text_input import wrapping_for
 
-# A pasted log is folded to its start.
 _FOLDED_CHARACTERS, _FOLDED_LINES = 2500, 24
 _PADDING = 15
+
+
+def _folded(text: str) -> str:
+    """A pasted log loses its middle, since the question is at one end or the other."""
+    if len(text) <= _FOLDED_CHARACTERS and text.count("\n") < _FOLDED_LINES:
+        return text
+    return "\n".join([*text[:800].split("\n")[:8], "…", *text[-400:].rstrip().split("\n")[-4:]])
 
 
 class QuestionBody(QWidget):
@@ -23,7 +29,7 @@ class QuestionBody(QWidget):
     def __init__(self, text: str) -> None:
         super().__init__()
         self._whole = text
-        self._shown = "\n".join(text[:_FOLDED_CHARACTERS].split("\n")[:_FOLDED_LINES])
+        self._shown = _folded(text)
         self.text = TextView(self.tr("You said"))
         self._unfold = Button(self.tr("Show all"), self._show_all, "quiet")
         bubble = frame("bubble")
@@ -56,7 +62,7 @@ class QuestionBody(QWidget):
         document.setDefaultFont(formats.font)
         cursor = QTextCursor(document)
         cursor.beginEditBlock()
-        for number, line in enumerate((self._shown + "…" * folded).split("\n")):
+        for number, line in enumerate(self._shown.split("\n")):
             (cursor.insertBlock if number else cursor.setBlockFormat)(formats.paragraph(line))
             cursor.insertText(line)
         cursor.endEditBlock()

@@ -50,6 +50,9 @@ class Banner(QFrame):
         if self.isVisible():
             announce(self, text)
 
+    def is_telling(self, text: str) -> bool:
+        return not self.isHidden() and self.message.text() == text
+
     def _accept(self) -> None:
         self.hide()
         if self._act:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from inglenook.core.phrases import Phrase
@@ -52,9 +52,15 @@ def ask_for_name(parent: QWidget, title: str, name: str, use: Callable[[str], ob
     show_dialog(parent, title, field, [(say(Phrase("dialogs", "Save")), save)])
 
 
-def ask_for_folder(parent: QWidget, title: str, use: Callable[[Path], object]) -> None:
-    dialog = QFileDialog(parent.window(), title)
+def _file_dialog(parent: QWidget, title: str, kinds: str = "") -> QFileDialog:
+    dialog = QFileDialog(parent.window(), title, filter=kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(QSize(820, 520).boundedTo(dialog.screen().availableSize()))  # Qt's is cramped.
+    return dialog
+
+
+def ask_for_folder(parent: QWidget, title: str, use: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     dialog.filesSelected.connect(lambda names: use(Path(names[0])))
@@ -69,8 +75,7 @@ def ask_for_files(
     *,
     save_as: str = "",
 ) -> None:
-    dialog = QFileDialog(parent.window(), title, filter=kinds)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog = _file_dialog(parent, title, kinds)
     if save_as:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(Path(save_as).suffix)

@@ -20,6 +20,7 @@ class Switch(QCheckBox):
         colour = theme().colour
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setOpacity(1 if self.isEnabled() else 0.35)
             painter.setPen(QPen(colour("text"), 2) if self.hasFocus() else Qt.PenStyle.NoPen)
             painter.setBrush(colour("accent" if self.isChecked() else "edge"))
             painter.drawRoundedRect(QRectF(2, 3, 36, 20), 10, 10)
