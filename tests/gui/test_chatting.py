@@ -132,6 +132,13 @@ def test_a_huge_paste_is_refused_and_a_long_one_folded(app):
     assert app.texts[0] == pasted
 
 
+def test_the_composer_grows_to_show_taller_lines_whole(app):
+    for text in ("茶", "\n茶" * 5):
+        app.field.insertPlainText(text)
+        app.settle()
+        assert app.field.verticalScrollBar().maximum() == 0
+
+
 def test_the_transcript_marks_where_old_turns_were_left_out(app, history):
     add_chat(history, *["x" * 700] * 8)
     app.open_chat("A chat")

@@ -13,7 +13,7 @@ from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, label, row, tooltip
 
 _MAX_PRESETS = 6
-_ROOMY_HEIGHT = 330
+_ROOMY_HEIGHT, _GREETING_HEIGHT = 330, 100
 
 
 class Welcome(QWidget):
@@ -29,8 +29,9 @@ class Welcome(QWidget):
         for widget in (self._mark, title, promise):
             widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._grid = QGridLayout()
-        presets = row(STRETCH, self._grid, STRETCH)
-        column(STRETCH, self._mark, 4, title, promise, 16, presets, STRETCH, on=self)
+        self._presets = QWidget()
+        row(STRETCH, self._grid, STRETCH, on=self._presets)
+        column(STRETCH, self._mark, 4, title, promise, 16, self._presets, STRETCH, on=self)
         self.setMinimumHeight(1)
         state.presets.changed.connect(self._show_presets)
         state.chat.settings_changed.connect(self._mark_chosen)
@@ -45,6 +46,9 @@ class Welcome(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._mark.setVisible(self.height() > _ROOMY_HEIGHT)
+        self._presets.setVisible(
+            self.height() > self._presets.sizeHint().height() + _GREETING_HEIGHT
+        )
 
     def _show_presets(self) -> None:
         clear(self._grid)

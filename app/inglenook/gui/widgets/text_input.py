@@ -1,7 +1,11 @@
 """Text fields in which the Enter that confirms an input method's candidate does nothing else."""
 
+import math
+from collections.abc import Iterator
+from itertools import islice
+
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent, QTextOption
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent, QTextLine, QTextOption
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -72,6 +76,7 @@ class TextInput(QPlainTextEdit):
         self.document().setDefaultTextOption(option)
         CompositionGuard(self)
         self.document().documentLayout().documentSizeChanged.connect(self.fit_height)
+        self.textChanged.connect(self.fit_height)
         self.fit_height()
 
     def text(self) -> str:
@@ -92,7 +97,16 @@ class TextInput(QPlainTextEdit):
         lines = min(max(int(self.document().size().height()), self._lines[0]), self._lines[1])
         edges = self.contentsMargins()
         padding = edges.top() + edges.bottom() + 2 * int(self.document().documentMargin()) + 2
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + padding)
+        # Chinese comes from another font, whose lines are taller.
+        heights = [math.ceil(line.height()) for line in islice(self._laid_out_lines(), lines)]
+        line_height = max(self.fontMetrics().lineSpacing() + 1, *heights, 0)
+        self.setFixedHeight(lines * line_height + padding)
+
+    def _laid_out_lines(self) -> Iterator[QTextLine]:
+        block = self.document().begin()
+        while block.isValid() and (layout := block.layout()).lineCount():
+            yield from map(layout.lineAt, range(layout.lineCount()))
+            block = block.next()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
