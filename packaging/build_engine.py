@@ -4,7 +4,7 @@
 python3 packaging/build_engine.py [portable|cuda|native|chatglm|portable-chatglm]
 
 portable  llama.cpp with every processor variant, Vulkan (Metal on a Mac) and RPC
-cuda      the same, with CUDA for this computer's cards in Vulkan's place
+cuda      the same, with CUDA in Vulkan's place: for this computer's cards, or with none, for all
 native    this computer's processor (and Metal on a Mac) and RPC; quick, and must never ship
 chatglm   chatglm.cpp, for this computer's processor; portable-chatglm is for any
 """
@@ -34,8 +34,7 @@ _PLUG_INS = [
 RECIPES = {
     "native": _COMMON,
     "portable": [*_COMMON, *_PLUG_INS, *["GGML_VULKAN=ON"] * (sys.platform != "darwin")],
-    # Left to itself, it compiles every kernel for eight generations of cards.
-    "cuda": [*_COMMON, *_PLUG_INS, "GGML_CUDA=ON", "CMAKE_CUDA_ARCHITECTURES=native"],
+    "cuda": [*_COMMON, *_PLUG_INS, "GGML_CUDA=ON"],
     # Its SentencePiece asks for a CMake so old that today's refuses.
     "chatglm": ["CMAKE_POLICY_VERSION_MINIMUM=3.5"],
     "portable-chatglm": ["CMAKE_POLICY_VERSION_MINIMUM=3.5", "GGML_AVX=OFF", "GGML_AVX2=OFF"],
@@ -76,8 +75,6 @@ def missing_tools(recipe: str) -> list[str]:
         missing.append("a C++ compiler (g++, or Xcode's command line tools)")
     if recipe == "cuda" and not shutil.which("nvcc"):
         missing.append("nvcc on the PATH (NVIDIA's CUDA Toolkit)")
-    if recipe == "cuda" and not _cuda_generations():
-        missing.append("an NVIDIA card whose driver answers (nvidia-smi lists none)")
     if "GGML_VULKAN=ON" not in RECIPES[recipe] or os.environ.get("VULKAN_SDK"):
         return missing
     if not shutil.which("glslc"):
@@ -103,6 +100,8 @@ def _build(recipe: str, pin: str, python: str, folder: Path) -> None:
         options = RECIPES[recipe]
         if "GGML_VULKAN=ON" in options:
             options = options + _newer_vulkan_headers(Path(scratch) / "headers")
+        if recipe == "cuda" and _cuda_generations():  # Or every kernel is compiled for eight.
+            options = [*options, "CMAKE_CUDA_ARCHITECTURES=native"]
         # Without pip's cache, which would hand back a wheel that was built with other options.
         pip = [python, "-m", "pip", "wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", scratch]
         pip += ["--no-binary", pin.partition("=")[0], pin]
