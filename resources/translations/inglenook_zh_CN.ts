@@ -3034,6 +3034,10 @@
         <translation>继续处理。此前已回答 {count:,} 行</translation>
     </message>
     <message>
+        <source>The answer for the part that begins “{text}…” kept repeating, and was cut off.</source>
+        <translation>以“{text}…”开头的部分，其回答不断重复，已被截断。</translation>
+    </message>
+    <message>
         <source>The answer for the part that begins “{text}…” was cut off at the length limit.</source>
         <translation>以“{text}…”开头的部分，其回答因长度限制被截断。</translation>
     </message>

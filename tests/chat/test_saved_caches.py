@@ -88,6 +88,7 @@ def test_a_cache_outlasts_a_change_of_flash_attention(tmp_path, make, flashes):
         with talking_to(model, flash_attention=flash) as talker:
             answers.append(talker.ask(text, temperature=0, **own))
     assert answers[1].usage.cached_tokens >= 200
+    assert len(list(chat_cache.folder_of("a").iterdir())) == 1
     read, fetched = ([c.logprob for c in a.pieces[0].chances[0].top] for a in answers)
     assert fetched == pytest.approx(read, abs=0.02)
 

@@ -46,6 +46,13 @@ def test_a_long_text_is_refused_searched_or_worked_through(hello_model, tmp_path
     assert (parts.count("tea"), "there" in parts, parts.count("\n\nHello") >= 8) == (1, False, True)
 
 
+def test_a_part_whose_answer_loops_is_cut_off_and_the_next_begins(ticking_model, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text(" ".join(f"{n**7:x}" for n in range(1000, 1100)))
+    done = inglenook("run", ticking_model, "Go", "--attach", notes, "--long", "parts")
+    assert done.stderr.count("kept repeating") == 2
+    assert len(done.stdout) >= 6000
+
+
 def test_work_in_parts_resumes_after_a_kill(ticking_model, tmp_path, history):
     (notes := tmp_path / "notes.txt").write_text(LONG * 5)
     flags = ("--context", 512, "--stop", "\n")

@@ -66,6 +66,7 @@ def test_a_stored_phrase_cannot_carry_a_harmful_template(template):
         ("word " * 30, "word " * 10 + "word…"),
         ("天" * 40, "天" * 28 + "…"),
         ("---", "---"),
+        ("Please fix this function" + "\nx = 1" * 9 + "\nAny ideas?", "Please fix this function"),
         ("03:00 INFO ok\n" * 20 + "哪里出错了？\n", "哪里出错了？"),
         ("Translate this:\n" + "Why?\n" * 20, "Translate this:"),
     ],

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import struct
 import tempfile
 import time
 import traceback
@@ -18,6 +19,7 @@ from inglenook.core.settings import SETTINGS
 from inglenook.documents.splitting import parts_of
 from inglenook.engines.llama import state_file
 from inglenook.engines.llama.context import Record
+from inglenook.engines.llama.state_layout import transpose_values
 from inglenook.engines.model_files import check_files
 from inglenook.library.conversion.safetensors import list_tensors
 from inglenook.library.discovery.manifests import jan_models, ollama_models
@@ -119,6 +121,9 @@ def targets(folder, services):
     layer = {"mediaType": "application/vnd.ollama.image.model", "digest": "sha256:" + "0" * 64}
     saved_cache, offered = cache.read_bytes(), Offered(services)
     services.library.open_file(model.path)
+    cell, row = struct.pack("<11I", 0, 0, 1, 1, 0, 1, 0, 0, 1, 0, 0), struct.pack("<iQ", 1, 8)
+    (one_cell := folder / "state").write_bytes(cell + 2 * (row + bytes(8)))
+    assert transpose_values(bytearray(one_cell.read_bytes()), 1)
 
     def facts(path):
         glance_at(path), read_facts(path), check_files(path)
@@ -168,6 +173,9 @@ def targets(folder, services):
         "Markdown": markdown,
         "other apps' manifests": other_apps,
         "saved caches": saved_state,
+        "a cache's layout": on_changed_bytes(
+            one_cell, lambda path: transpose_values(bytearray(path.read_bytes()), 1)
+        ),
         "requests": request_body,
         "batch lines": lambda chance: Batch(services, model, {})._read(
             json.dumps(changed_json(ASKED, chance)).encode()

@@ -147,19 +147,22 @@ class Migrating(Work):
 
 class Repairing(Work):
     begun = "chats.rebuilding", 0.04
-    JUNK = b"not a database" * 999
 
     def prepare(self):
         with self.history() as history:
             self.chats = [add_chat(history, "Tea?", "Yes.") for _ in range(5)]
             history.back_up(threading.Event())
-        (self.home / "chats.sqlite").write_bytes(self.JUNK)
+            self.chats.append(add_chat(history, "In no backup?", "No."))
+        path = self.home / "chats.sqlite"
+        self.ruined = b"\xff" * 4096 + path.read_bytes()[4096:]
+        path.write_bytes(self.ruined)
         return [*INGLENOOK, "chats"]
 
     def check(self, *_):
         with self.history() as history:
             assert history.chats.all() == self.chats[::-1]
-        assert [path.read_bytes() for path in self.home.glob("damaged/*.sqlite")] == [self.JUNK]
+        assert [path.read_bytes() for path in self.home.glob("damaged/*.sqlite")] == [self.ruined]
+        assert not [*self.home.glob("chats.salvaging"), *self.home.glob("chats.rebuil*")]
 
 
 KINDS = (

@@ -53,6 +53,7 @@ def test_a_text_that_is_too_long_comes_back_with_three_ways(app, tmp_path, way):
     app.click(way)
     app.refocus()
     answer = app.views[1]
+    assert app.window.composer.meter.isVisible() == ("part" not in way)
     assert (answer.message.ending, answer.message.text.count("Hello") > 1) == (
         "stop",
         "part" in way,

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inglenook.core.errors import CancelledError, UserError
+from inglenook.core.messages import Attachment
 from inglenook.storage import salvage
 from inglenook.storage.exporters.own_json import json_document
 from inglenook.storage.history import History
@@ -68,14 +69,56 @@ def test_what_is_newer_than_any_backup_is_salvaged(history, home, name):
     assert (sorted(contents(history).values()), len(history.warnings)) == (texts, 1)
 
 
+def go_back_to_the_backup_by_hand(history, home):
+    history.back_up(Cancel())
+    history.close()
+    next(home.glob("backups/*.sqlite")).replace(home / "chats.sqlite")
+
+
+@pytest.mark.parametrize("restored", [False, True])
 @pytest.mark.parametrize("size", [16, 100, PAGE])
-def test_a_ruined_first_page_costs_no_message_even_without_a_backup(history, home, size):
+def test_a_ruined_first_page_costs_no_message_even_without_a_backup(history, home, size, restored):
     fill(history, range(60))
+    if restored:
+        go_back_to_the_backup_by_hand(history, home)
+    fill(history, [60])
+    history.chats.set_draft_attachments(None, [Attachment("a.txt", "Tea")])
     before = contents(history)
     history.close()
     overwrite(home / "chats.sqlite", 0, b"\xff" * size)
     assert (contents(history), len(history.warnings)) == (before, 1)
-    assert {path.name for path in home.iterdir() if path.is_dir()} == {"damaged"}
+    assert size == PAGE or history.chats.draft_attachments(None)
+    assert not (home / "chats.salvaging").exists()
+
+
+def test_a_newer_file_is_refused_untouched_even_with_a_ruined_header(history, home):
+    fill(history, [1])
+    history.close()
+    overwrite(path := home / "chats.sqlite", 60, (9).to_bytes(4))
+    overwrite(path, 0, b"\xff" * 16)
+    before = path.read_bytes()
+    with pytest.raises(UserError, match=r"newer Inglenook saved the chats in .*chats\.sqlite"):
+        contents(history)
+    assert path.read_bytes() == before
+
+
+def test_a_backup_that_is_put_back_by_hand_lets_readers_and_writers_meet(history, home):
+    fill(history, [1])
+    go_back_to_the_backup_by_hand(history, home)
+    history.chats.all()
+    with closing(sqlite3.connect(home / "chats.sqlite")) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM chat").fetchone()
+        fill(history, [2])
+    assert len(contents(history)) == 2
+
+
+def test_emptying_the_trash_sweeps_up_after_a_killed_repair(history, home):
+    chat = add_chat(history, "Secret")
+    (home / "chats.salvaging").mkdir()
+    for name in ("chats.salvaging/copy", "chats.rebuilding"):
+        (home / name).write_text("Secret")
+    history.chats.purge([chat.id])
+    assert not [*home.glob("chats.salv*"), *home.glob("chats.rebuil*")]
 
 
 @settings(max_examples=40)

@@ -14,7 +14,7 @@ def graphics_card():
     cards = [
         d for d in probe_hardware((), Cancel()).devices if d.kind == "gpu" and not d.shares_ram
     ]
-    assert cards, "No graphics card answers. Build for one with `python3 run.py --gpu`."
+    assert cards, "No graphics card answers. Build for one with `run.py --gpu cuda` or `vulkan`."
     return cards[0]
 
 

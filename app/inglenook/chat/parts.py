@@ -1,11 +1,12 @@
 """Works through a text that is too long for the context, one part at a time."""
 
+import zlib
 from collections.abc import Generator
 from dataclasses import replace
 from threading import Event as Cancel
 
 from inglenook.chat.scheduler import Scheduler
-from inglenook.chat.yielding import generate_yielding
+from inglenook.chat.yielding import EitherCancel, generate_yielding
 from inglenook.core.errors import TooLongError
 from inglenook.core.events import (
     Event,
@@ -27,6 +28,11 @@ from inglenook.engines.opening import Load
 _SHARE_OF_CONTEXT, _MOST_TOKENS, _FEWEST_BYTES = 0.3, 1200, 40
 _SAMPLE_CHARACTERS = 20_000
 _BETWEEN_PARTS = "\n\n"
+# Compressed, prose keeps about half its size and a log a fifth.
+_LOOP_BYTES, _REPETITIVE, _VARIED = 3000, 0.1, 0.3
+_LOOPED = Phrase(
+    "notices", "The answer for the part that begins “{text}…” kept repeating, and was cut off."
+)
 _CUT = Phrase(
     "notices", "The answer for the part that begins “{text}…” was cut off at the length limit."
 )
@@ -58,16 +64,17 @@ def answer_in_parts(
         label = Phrase("progress", "Part by part: {share:.0%} done").fill(share=read / len(text))
         yield Progress(label, read / len(text))
         asked = _request_for(request, text[read:end], written, own_from, is_last=end >= len(text))
-        finish = Finish("stop")
-        for event in (
-            generate_yielding(scheduler, load, [asked], cancel) if text[read:end].strip() else ()
-        ):
+        finish, part, enough = Finish("stop"), text[read:end], EitherCancel(cancel)
+        may_repeat = _shrinks_to(part.encode()) < _VARIED
+        for event in generate_yielding(scheduler, load, [asked], enough) if part.strip() else ():
             inner = event.event if isinstance(event, OneOf) else None
             if isinstance(inner, Finish):
                 finish = inner
             elif isinstance(inner, Piece):
                 written += "" if inner.reasoning else inner.text
                 yield inner
+                if not may_repeat and _is_looping(written[own_from:]):
+                    enough.set()
         if isinstance(finish.error, TooLongError) and not asked.begun and size > _FEWEST_BYTES:
             size //= 2  # Denser than the sample.
             continue
@@ -76,16 +83,27 @@ def answer_in_parts(
             for n in ("prompt_tokens", "output_tokens")
         }
         usage = replace(finish.usage, **counts)
-        if finish.reason in ("cancelled", "error"):
+        if finish.reason == "error" or (finish.reason == "cancelled" and cancel.is_set()):
             return replace(finish, usage=usage)
-        if finish.reason == "length":
-            yield Note(_CUT.fill(text=" ".join(text[read : read + 30].split())))
+        if finish.reason != "stop":
+            note = _CUT if finish.reason == "length" else _LOOPED
+            yield Note(note.fill(text=" ".join(part[:30].split())))
         if (read := end) < len(text) and written[own_from:]:
             written += _BETWEEN_PARTS
             yield Piece(_BETWEEN_PARTS)
         own_from = len(written)
     yield PartsDone(read, own_from, size)
     return Finish("stop", usage)
+
+
+def _is_looping(answer: str) -> bool:
+    """Left alone, a model that repeats itself would fill the context before the next part began."""
+    tail = answer[-_LOOP_BYTES:].encode()[-_LOOP_BYTES:]
+    return len(tail) == _LOOP_BYTES and _shrinks_to(tail) < _REPETITIVE
+
+
+def _shrinks_to(data: bytes) -> float:
+    return len(zlib.compress(data)) / max(1, len(data))
 
 
 def _request_for(

@@ -13,7 +13,9 @@ from inglenook.engines.opening import Load
 from inglenook.streaming.holding import Beginnings
 
 
-class _EitherCancel(Cancel):
+class EitherCancel(Cancel):
+    """Set by itself or by `outer`. Setting it leaves `outer` alone."""
+
     def __init__(self, outer: Cancel) -> None:
         super().__init__()
         self._outer = outer
@@ -47,7 +49,7 @@ def generate_yielding(
     while indices := list(unfinished):
         tries = [unfinished[index].next_try() for index in indices]
         job = scheduler.generate_many(
-            load, tries, _EitherCancel(cancel), background=honours(load.engine, "continue")
+            load, tries, EitherCancel(cancel), background=honours(load.engine, "continue")
         )
         with closing(job) as events:
             for event in _without_loose_ends(events, tries):

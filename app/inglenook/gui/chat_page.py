@@ -147,7 +147,10 @@ class ChatPage(QWidget):
         composer.thinking.setVisible(default is not None)
         choice = state.chat.settings.get("thinking", "auto")
         composer.thinking.setChecked(bool(default) if choice == "auto" else choice == "on")
-        if (live := state.chat.live) and live.started:
+        questions = (m for m in reversed(state.chat.messages) if m.role == "user")
+        if next((m.details.reading == "parts" for m in questions), False):
+            composer.show_context(0, 0)  # Each part has the context to itself.
+        elif (live := state.chat.live) and live.started:
             composer.show_context(live.started.prompt_tokens + live.tokens, live.started.context)
         elif last := next((m.details for m in state.chat.messages[::-1] if m.details.usage), None):
             assert last.usage

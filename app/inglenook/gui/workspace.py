@@ -167,7 +167,7 @@ class Workspace(QObject):
         sidebar.models.clicked.connect(self.show_models)
         sidebar.menu.clicked.connect(self.commands.show_menu)
         sidebar.chat_chosen.connect(self._open_chat)
-        sidebar.filing.undoable.connect(self.banner.tell)
+        sidebar.filing.undoable.connect(self.banner.tell_in_passing)
         sidebar.filing.export_wanted.connect(self.transfers.ask_to_export)
         self.anticipation.tuning_advanced.connect(self._show_tuning)
         state.workers.failed.connect(self._show_error)

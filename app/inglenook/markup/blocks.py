@@ -91,7 +91,8 @@ def _leaf(tokens: Sequence[Token], index: int) -> Iterator[tuple[int, Block]]:
         inline = tokens[index + 1]
         yield line, Block("text", _runs(inline), past_limit=_limit_of(inline))
     elif token.type == "heading_open":
-        yield line, Block("heading", _runs(tokens[index + 1]), level=int(token.tag[1]))
+        inline, level = tokens[index + 1], int(token.tag[1])
+        yield line, Block("heading", _runs(inline), level=level, past_limit=_limit_of(inline))
     elif token.type == "hr":
         yield line, Block("rule")
     elif token.type == "math_block":
@@ -109,14 +110,15 @@ def _leaf(tokens: Sequence[Token], index: int) -> Iterator[tuple[int, Block]]:
             # An empty block still shows one line, which has no place in the source.
             yield number if token.content else line, Block("code", (Run(text),), language=language)
     elif token.type == "tr_open":
-        cells = []
+        cells, limit = [], ""
         while (opening := tokens[index + 1]).type != "tr_close":
             alignment = str(opening.attrs.get("style", "")).removeprefix("text-align:")
             cells.append((_runs(tokens[index + 2]), alignment))
+            limit = limit or _limit_of(tokens[index + 2])
             index += 3
         kind: Literal["head_row", "row"] = "head_row" if tokens[index].tag == "th" else "row"
         contents, alignments = zip(*cells, strict=True)
-        yield line, Block(kind, cells=contents, alignments=alignments)
+        yield line, Block(kind, cells=contents, alignments=alignments, past_limit=limit)
 
 
 def _limit_of(inline: Token) -> str:

@@ -20,14 +20,16 @@ _OPEN_BOLD = re.compile(r"(?<![!-~])\*\*(?:([^\s*`][^*`]{0,200}?)\s*\*?)?\Z")
 
 def _close_bold(source: str) -> str:
     """Or each bold phrase would show its asterisks until it is complete."""
-    line_start = source.rfind("\n") + 1
-    opened = _OPEN_BOLD.search(source, max(line_start, len(source) - 220))
-    line = source[line_start:]
-    if not opened or line.count("**") % 2 == 0 or line.count("`") % 2:
+    line = source[source.rfind("\n") + 1 :]
+    if not (opened := _OPEN_BOLD.search(line, max(0, len(line) - 220))):
         return source
-    closed = source[: opened.start()] + (f"**{opened[1]}**" if opened[1] else "")
+    before = line[: opened.start()]
+    if before.count("`") % 2 or before.count("(") > before.count(")"):  # As in f(a, **options).
+        return source
     last_leaf = next(token for token in reversed(_parser().parse(source)) if token.nesting >= 0)
-    return closed if last_leaf.type == "inline" else source
+    if last_leaf.type != "inline" or last_leaf.content.count("**") % 2 == 0:
+        return source
+    return source.removesuffix(opened[0]) + (f"**{opened[1]}**" if opened[1] else "")
 
 
 def _tidy_ending(source: str) -> str:

@@ -1,7 +1,6 @@
 """Markdown rules that find LaTeX, and leave prices and shell variables alone."""
 
 import re
-from itertools import pairwise
 
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
@@ -16,19 +15,22 @@ _INLINE = re.compile(rf"\\\({_BODY}\\\)|\${_DOLLAR_BODY}\$(?![0-9A-Za-z])")
 _SPACED_FORMULA = re.compile(r" (?:[A-Za-z]|[A-Za-z]\(.*\)|.*[\\^_=].*) ")
 _PRICE_AND_PROSE = re.compile(r"\d[\d.,]*(?: [a-z]{2}|[^\x00-\x7f])[^\\^_=]*")
 _ESCAPED_BRACKETS = re.compile(r"\w[\w ,]*")  # As in array\[0\].
-_CLOSERS = {"$$": "$$", "$": "$", "\\(": "\\)", "\\[": "\\]"}
-_MARK = re.compile(r"(?<!\\)(?:\$\$?|\\[][()])")
+# Code is passed over, and so is all that follows a mark that is never closed, or that would be
+# searched again from each later one.
+_OF_ANY_LENGTH = re.compile(
+    r"`[^`]*`|\$\$(.*?)\$\$|\\\[(.*?)\\\]|\\\((.*?)\\\)|(?:\$\$|\\[(\[]).*"
+    r"|\$([^$`\n]+)\$(?![0-9A-Za-z])",
+    re.DOTALL,
+)
 _OPENING = re.compile(r"\$\$|\\\[|\\begin\{((?:equation|align|gather)\*?)\}")
 
 
-def has_overlong_formula(paragraph: str) -> bool:
-    marks = _MARK.finditer(paragraph) if len(paragraph) > MAX_FORMULA else ()
-    for opening, closing in pairwise(marks):
-        body = paragraph[opening.end() : closing.start()]
-        if len(body) > MAX_FORMULA and _CLOSERS.get(opening[0]) == closing[0] and "`" not in body:
-            is_prose = opening[0] == "$" and (body != body.strip() or "\n" in body)
-            if not is_prose and re.search(r"[\\^_=]", body):
-                return True
+def has_overlong_formula(text: str) -> bool:
+    for match in _OF_ANY_LENGTH.finditer(text) if len(text) > MAX_FORMULA else ():
+        body = match[match.lastindex] if match.lastindex else ""
+        is_prose = match[4] and (body != body.strip() or _PRICE_AND_PROSE.fullmatch(body))
+        if len(body) > MAX_FORMULA and not is_prose and re.search(r"[\\^_=]", body):
+            return True
     return False
 
 

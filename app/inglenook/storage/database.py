@@ -47,6 +47,7 @@ class Database:
         """Leave no trace of deleted text in the index or the log. The next backup does the rest."""
         with explain_file_errors(self._path):
             self._file.backups.mark_stale()
+            self._file.sweep()
         with self.transaction(write=True) as db:
             db.execute("INSERT INTO message_index (message_index) VALUES ('optimize')")
         self._empty_the_log()

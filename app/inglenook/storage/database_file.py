@@ -1,6 +1,7 @@
 """Opening the database's file, and replacing one that is damaged."""
 
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _BUSY_TIMEOUT_S = 10
-_ENDINGS = ("", "-wal", "-shm")
+_ENDINGS = ("", "-wal", "-shm", "-journal")
 
 
 class DatabaseFile:
@@ -30,6 +31,7 @@ class DatabaseFile:
         self.path = path
         self.backups = Backups(path)
         self._rebuilt = path.with_suffix(".rebuilt")
+        self._draft, self._scratch = path.with_suffix(".rebuilding"), path.with_suffix(".salvaging")
         self._opened: int | None = None
 
     @property
@@ -78,6 +80,12 @@ class DatabaseFile:
             "{folder}.",
         ).fill(folder=self.path.with_name("damaged"))
 
+    def sweep(self) -> None:
+        """Remove a repair's working copies, which a kill leaves behind."""
+        with self._lock:
+            _remove(self._draft)
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
     @cached_property
     def _lock(self) -> "BaseFileLock":
         from filelock import FileLock  # Slow to import, and the window's start only reads.
@@ -117,21 +125,24 @@ class DatabaseFile:
             close_to_others(Path(f"{self.path}{ending}"))
         for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             db.execute(f"PRAGMA {pragma}")
-        if outdated:
+        # A backup that was put in its place by hand isn't in WAL mode.
+        lacks_log = db.execute("PRAGMA journal_mode").fetchone()[0] != "wal"
+        if outdated or (
+            lacks_log and os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
+        ):
             with self._lock:  # Switching to WAL doesn't wait for another process that does too.
                 migrate(db, self.path)
 
     def _rebuild(self) -> None:
         from inglenook.storage.salvage import salvage
 
-        draft = self.path.with_suffix(".rebuilding")
         try:
-            _remove(draft)
-            salvage(draft, self.path, self.backups.all())
-            draft.replace(self._rebuilt)
+            self.sweep()
+            salvage(self._draft, self.path, self.backups.all(), self._scratch)
+            self._draft.replace(self._rebuilt)
             self._install_rebuilt()
         finally:
-            _remove(draft)
+            self.sweep()
             if self.path.exists():  # It could not be moved, and may still change.
                 _remove(self._rebuilt)
 

@@ -1,6 +1,5 @@
 """Builds a sound database from the rows that a damaged one and its backups still yield."""
 
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from inglenook.core.private_files import make_private_file, make_private_folder
 from inglenook.core.titles import title_for
-from inglenook.storage.first_page import copy_with_first_page
+from inglenook.storage.first_page import mended_copies
 from inglenook.storage.migrations import migrate, version_of
 from inglenook.storage.records import Chat, StoredMessage
 from inglenook.storage.search import index_messages, plain
@@ -16,7 +15,6 @@ from inglenook.storage.sqlite_uri import address_of
 
 _LASTING = ("chat", "message", "trace")
 _DRAFTS = ("draft", "draft_attachment")  # Those in a backup have been sent since.
-_IN_FIXED_PLACES = ("chat", "message", "draft")
 _READERS: dict[str, Callable[[sqlite3.Row], Chat | StoredMessage]] = {
     "chat": Chat.from_row,
     "message": StoredMessage.from_row,
@@ -51,15 +49,15 @@ _MENDS = (
 )
 
 
-def salvage(target: Path, damaged: Path, backups: Sequence[Path]) -> None:
+def salvage(target: Path, damaged: Path, backups: Sequence[Path], scratch: Path) -> None:
     """Of a row that several have, the first is taken. Older backups stand in for a damaged one."""
     make_private_file(target)
     with closing(sqlite3.connect(target, isolation_level=None)) as db, db:
         db.row_factory = sqlite3.Row
         migrate(db, target)
         db.execute("BEGIN")
-        if damaged.exists() and not _copy(damaged, db, _LASTING + _DRAFTS):
-            _copy_without_its_schema(damaged, db)
+        if damaged.exists() and not (_copy(damaged, db, _LASTING + _DRAFTS) or _has_messages(db)):
+            _copy_past_the_first_page(damaged, db, scratch)
         for backup in backups:
             if _copy(backup, db, _LASTING):
                 break
@@ -71,13 +69,15 @@ def salvage(target: Path, damaged: Path, backups: Sequence[Path]) -> None:
             index_messages(db, map(StoredMessage.from_row, batch))
 
 
-def _copy(path: Path, db: sqlite3.Connection, tables: Sequence[str]) -> bool:
+def _copy(
+    path: Path, db: sqlite3.Connection, tables: Sequence[str], *, named: Path | None = None
+) -> bool:
     """Whether all of it could be read."""
     with closing(sqlite3.connect(f"{address_of(path)}?mode=ro", uri=True)) as source:
         source.row_factory = sqlite3.Row
         try:
             source.execute("PRAGMA writable_schema=ON")  # Or a file that is cut short is refused.
-            version_of(source, path)
+            version_of(source, named or path)
             present = {name for (name,) in source.execute("SELECT name FROM sqlite_master")}
         except sqlite3.DatabaseError as error:
             _raise_if_passing(error)
@@ -89,16 +89,16 @@ def _copy(path: Path, db: sqlite3.Connection, tables: Sequence[str]) -> bool:
         return whole
 
 
-def _copy_without_its_schema(damaged: Path, db: sqlite3.Connection) -> None:
-    if db.execute("SELECT 1 FROM message").fetchone():
-        return
-    shutil.rmtree(scratch := damaged.with_suffix(".salvaging"), ignore_errors=True)
+def _copy_past_the_first_page(damaged: Path, db: sqlite3.Connection, scratch: Path) -> None:
     make_private_folder(scratch)
-    try:
-        copy_with_first_page(damaged, scratch / "copy", _IN_FIXED_PLACES)
-        _copy(scratch / "copy", db, _IN_FIXED_PLACES)
-    finally:
-        shutil.rmtree(scratch)
+    for copy in mended_copies(damaged, scratch):
+        _copy(copy, db, _LASTING + _DRAFTS, named=damaged)
+        if _has_messages(db):
+            return
+
+
+def _has_messages(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM message").fetchone())
 
 
 def _rows_of(source: sqlite3.Connection, table: str) -> Iterator[sqlite3.Row | None]:

@@ -1,6 +1,7 @@
 """Keeps each chat's cache while the model works on others: on disk, or for guests in RAM."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Event as Cancel
 from threading import Thread
@@ -77,7 +78,7 @@ class ChatMemory:
             return
         self.finish_saving()
         if (size := context.copy_size()) <= self._disk_bytes and state_file.fits_in_ram(size):
-            job = self._path, context.record(), context.copy(), self._disk_bytes
+            job = self._path, context.record(), context.copy(), self._disk_bytes, self._versions()
             self._writing = self._chat_id, Thread(target=_write, args=job, daemon=True)
             self._writing[1].start()
 
@@ -86,11 +87,14 @@ class ChatMemory:
             self._writing[1].join()
 
     def _fetch(self, is_wanted: Callable[[Sequence[int]], bool], cancel: Cancel) -> None:
-        own = self._path
-        for path in (own, *set(own.parent.glob(f"{self._key}-*.kv")) - {own}):
+        for path in self._versions():
             if found := state_file.load(path, is_wanted, cancel):
-                (self._context.restore if path == own else self._context.adopt)(*found)
+                (self._context.restore if path == self._path else self._context.adopt)(*found)
                 return
+
+    def _versions(self) -> list[Path]:
+        """The chat's files for any setting of flash attention. Each save leaves only its own."""
+        return list(self._path.parent.glob(f"{self._key}-*.kv"))
 
     @property
     def _uses_disk(self) -> bool:
@@ -101,6 +105,11 @@ class ChatMemory:
         return chat_cache.folder_of(self._chat_id) / f"{self._key}-{self._flash}.kv"
 
 
-def _write(path: Path, record: Record, state: bytearray, disk_bytes: int) -> None:
+def _write(
+    path: Path, record: Record, state: bytearray, disk_bytes: int, older: list[Path]
+) -> None:
+    for other in set(older) - {path}:
+        with suppress(OSError):
+            other.unlink()
     state_file.save(path, record, state)
     chat_cache.trim(disk_bytes)
