@@ -143,15 +143,17 @@ class ConfidencePage(QWidget):
         clear(self._list)
         self.alternatives = []
         for other in word.alternatives:
-            share, name = math.exp(other.logprob), self._name_of(other)
+            was_chosen = other.token == self._trace.chances[word.first].token
+            # Its first token alone may be a third of a Chinese character.
+            name = _visible(word.text) if was_chosen else self._name_of(other)
+            share = math.exp(other.logprob)
             button = Button(name[:16], self._branch and partial(self._branch, word.first, other))
             button.setAccessibleName(f"{name}, {_percent(share)}")
-            button.setEnabled(
-                bool(self._branch) and other.token != self._trace.chances[word.first].token
-            )
+            button.setEnabled(bool(self._branch) and not was_chosen)
             button.setFixedWidth(120)
             (bar := ProgressLine(name)).show_fraction(share)
-            gauge = column(label(_percent(share), "small"), bar, gap=2, margins=(8, 2, 0, 6))
+            bar.setMinimumWidth(40)  # Or it pushes its way under the button.
+            gauge = column(label(_percent(share), "small"), bar, gap=2, margins=(0, 2, 0, 6))
             self._list.addLayout(row(button, gauge))
             self.alternatives.append(button)
         tab_after(self.text, self.alternatives)
