@@ -112,7 +112,8 @@ def _request_for(
     """What must be included is demanded of the last part, unless an earlier one has it."""
     missing = tuple(p for p in request.settings["include"] if is_last and p not in written)
     return Request(
-        (Message("user", f"{request.messages[-1].text}\n\n{part.strip()}"),),
+        # Given the instruction first, a small model forgets it and carries the text on.
+        (Message("user", f"{part.strip()}\n\n{request.messages[-1].text}"),),
         {**request.settings, "include": missing},
         logprobs=request.logprobs,
         begun=Message("assistant", written[own_from:]) if written[own_from:] else None,
