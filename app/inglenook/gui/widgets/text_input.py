@@ -98,9 +98,9 @@ class TextInput(QPlainTextEdit):
         edges = self.contentsMargins()
         padding = edges.top() + edges.bottom() + 2 * int(self.document().documentMargin()) + 2
         # Chinese comes from another font, whose lines are taller.
-        heights = [math.ceil(line.height()) for line in islice(self._laid_out_lines(), lines)]
-        line_height = max(self.fontMetrics().lineSpacing() + 1, *heights, 0)
-        self.setFixedHeight(lines * line_height + padding)
+        usual, shown = self.fontMetrics().lineSpacing() + 1, islice(self._laid_out_lines(), lines)
+        extra = sum(max(0, math.ceil(line.height()) - usual) for line in shown)
+        self.setFixedHeight(lines * usual + extra + padding)
 
     def _laid_out_lines(self) -> Iterator[QTextLine]:
         block = self.document().begin()
