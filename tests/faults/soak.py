@@ -33,7 +33,7 @@ def main():
     met = [
         judge(f"{side}: {kind} grew, times", last[side][kind] / warm[side][kind], at_most=most)
         for side in ("window", "engine")
-        for kind, most in (("MB", 1.1), ("threads", 1), ("files", 1))
+        for kind, most in (("MB", 1.05), ("threads", 1), ("files", 1))
     ]
     raise SystemExit(not all(met))
 

@@ -108,3 +108,11 @@ def test_export_in_every_format(app, history, tmp_path):
         else:
             text = path.read_text(encoding="utf-8")
         assert all(words in text for words in ("A question", "Discriminant", "The last line"))
+
+
+def test_a_new_chat_ends_a_search(app, history):
+    add_chat(history, "Tea?", "Yes.")
+    app.sidebar.search.setText("tea")
+    app.keys("Ctrl+N")
+    app.send("Coffee?")
+    app.wait(lambda: app.rows[-2:] == ["Coffee?", "A chat"])

@@ -88,6 +88,7 @@ class Workspace(QObject):
         self.models_page.enter()
 
     def new_chat(self) -> None:
+        self.sidebar.search.clear()  # Or the list would hide the chat that is about to begin.
         self.state.chat.open(None)
         self.show_chat()
 
