@@ -139,6 +139,7 @@ class DatabaseFile:
         try:
             self.sweep()
             salvage(self._draft, self.path, self.backups.all(), self._scratch)
+            shutil.rmtree(self._scratch, ignore_errors=True)  # After the swap no repair would.
             self._draft.replace(self._rebuilt)
             self._install_rebuilt()
         finally:
