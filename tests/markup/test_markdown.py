@@ -134,6 +134,7 @@ def test_deep_nesting_loses_no_text(mark):
         ("请**", [("text", "请")]),
         ("**Done**", [("text", "Done")]),
         ("2**3", [("text", "2**3")]),
+        ("[a]: https://example.org/茶**b", []),
         ("f(a, **kwargs) and", [("text", "f(a, **kwargs) and")]),
         ("**多行的\n粗体**之后", [("text", "多行的\n粗体之后")]),
         ("```\nf(a, **kw", [("code_head", ""), ("code", "f(a, **kw")]),

@@ -26,8 +26,8 @@ def _close_bold(source: str) -> str:
     before = line[: opened.start()]
     if before.count("`") % 2 or before.count("(") > before.count(")"):  # As in f(a, **options).
         return source
-    last_leaf = next(token for token in reversed(_parser().parse(source)) if token.nesting >= 0)
-    if last_leaf.type != "inline" or last_leaf.content.count("**") % 2 == 0:
+    leaves = [token for token in _parser().parse(source) if token.nesting >= 0]
+    if not leaves or leaves[-1].type != "inline" or leaves[-1].content.count("**") % 2 == 0:
         return source
     return source.removesuffix(opened[0]) + (f"**{opened[1]}**" if opened[1] else "")
 

@@ -37,8 +37,9 @@ def said(talker, question=FRANCE, **options):
 
 
 def test_an_avoided_phrase_never_shows_and_nothing_else_changes(model):
-    plain = said(model)
-    assert ("Paris" in plain, said(model, avoid=["Par", "zebra crossing"])) == (True, plain)
+    plain = said(model, seed=1)  # Or a cached prompt rounds differently, which can tip a near tie.
+    assert "Paris" in plain
+    assert said(model, seed=1, avoid=["Par", "zebra crossing"]) == plain
     avoiding = said(model, avoid=["PARIS", "capital of"])
     assert not re.search(r"\b(paris|capital of)\b", avoiding, re.IGNORECASE)
     assert not said(model, avoid=["paris"], max_tokens=6).endswith("Paris")
