@@ -2828,6 +2828,10 @@
         <source>This answer lost its place in a repair. Copy it to keep it.</source>
         <translation>修复对话历史时，这条回答的位置已丢失。如需保留，请复制它。</translation>
     </message>
+    <message>
+        <source>The hub gave no answer in {count} s. Check your network connection or proxy, and try again.</source>
+        <translation>Hugging Face 在 {count} 秒内没有响应。请检查网络连接或代理，然后重试。</translation>
+    </message>
 </context>
 <context>
     <name>history</name>

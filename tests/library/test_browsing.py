@@ -46,6 +46,13 @@ def test_a_search_that_gets_no_answer_ends(hub, monkeypatch):
         search_hub("tea", False, Cancel())
 
 
+def test_the_librarys_retries_do_not_prolong_that(hub, monkeypatch):
+    monkeypatch.setattr("inglenook.library.listings._PATIENCE_S", 1)
+    hub.silent = True
+    with pytest.raises(HubUnreachableError, match="no answer in 1 s"):
+        search_hub("tea", False, Cancel())
+
+
 def test_quantisations_are_listed_and_a_sensible_one_preselected(hub, tea, hello_model):
     sizes = {
         "tea-Q2_K.gguf": 3e9,

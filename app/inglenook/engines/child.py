@@ -37,6 +37,10 @@ _WINDOWS_NO_MEMORY, _WINDOWS_ILLEGAL_INSTRUCTION = 0xC0000017, 0xC000001D
 _WINDOWS_PAGE_UNREADABLE = 0xC0000006
 
 
+class SilenceError(ComputeError):
+    """A call has passed its time limit."""
+
+
 @dataclass(frozen=True)
 class Job:
     """A function's view of the call that it serves. `state` lasts as long as the process."""
@@ -92,7 +96,7 @@ class Child:
                 if deadline is not None and time.monotonic() >= deadline:
                     raise CancelledError
                 if time.monotonic() > stuck_at:
-                    raise ComputeError(
+                    raise SilenceError(
                         Phrase("errors", "The engine gave no answer in {count} s. Try again."),
                         count=limit_s,
                     )

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from threading import Event as Cancel
 from typing import cast
 
-from inglenook.core.errors import UserError
+from inglenook.core.errors import HubUnreachableError, UserError
 from inglenook.core.phrases import Phrase
-from inglenook.engines.child import Job, ask_child
+from inglenook.engines.child import Job, SilenceError, ask_child
 from inglenook.engines.planning import Verdict
 from inglenook.library.references import Reference
 from inglenook.library.variants import PREFERRED_QUANTS
 
 # Small models suffer most from few bits, and cost little with more.
 _SMALL_ENOUGH_FOR_Q8 = 1_500_000_000
+# The library retries each timeout, which on a silent connection adds up to many minutes.
+_PATIENCE_S = 90
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,15 @@ def save_token(token: str, cancel: Cancel) -> None:
 
 
 def _ask(name: str, *arguments: object, cancel: Cancel) -> object:
-    return ask_child(_browse, name, *arguments, cancel=cancel)
+    try:
+        return ask_child(_browse, name, *arguments, cancel=cancel, limit_s=_PATIENCE_S)
+    except SilenceError as error:
+        phrase = Phrase(
+            "errors",
+            "The hub gave no answer in {count} s. Check your network connection or proxy, and "
+            "try again.",
+        )
+        raise HubUnreachableError(phrase, count=_PATIENCE_S) from error
 
 
 def _browse(_job: Job, name: str, *arguments: object) -> object:
