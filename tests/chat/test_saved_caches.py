@@ -14,10 +14,9 @@ from inglenook.core import chat_cache
 from inglenook.engines.child import drain
 from tests.support.helpers import inglenook, json_lines, request, talking_to, wait_until
 from tests.support.shaped_models import (
-    LATENT_ATTENTION,
-    LATENT_METADATA,
     Shape,
     add_on,
+    latent_model,
     lfm_model,
     random_model,
     sliding_model,
@@ -57,10 +56,6 @@ def test_a_chat_is_not_read_again_unless_the_model_or_its_settings_differ(model,
         assert run(model, chat, *flags)["cached_tokens"] == 0
     random_model(model, seed=2)
     assert run(model, chat)["cached_tokens"] == 0
-
-
-def latent_model(path):
-    return random_model(path, LATENT_ATTENTION, metadata=LATENT_METADATA)
 
 
 def two_dimensional_model(path):

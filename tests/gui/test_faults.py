@@ -6,6 +6,15 @@ from inglenook.core.phrases import Phrase
 from tests.support.helpers import add_chat
 
 
+def test_deep_markdown_and_a_huge_formula_show_as_text(app, history):
+    answers = (">" * 20_000 + " end", "[" * 20_000 + "end", "$" + "x^{" * 20_000 + "end$")
+    add_chat(history, *(text for answer in answers for text in ("?", answer)))
+    app.open_chat("A chat")
+    app.page.transcript.go_to(1)
+    app.wait(lambda: ["end" in text for text in app.texts[1::2]] == [True] * 3)
+    assert app.texts[5] == answers[2]
+
+
 def test_damaged_files_are_told_of_and_the_chats_are_back(launch, history, home, hello_model):
     add_chat(history, "Tea?", "Yes.")
     history.back_up(Cancel())

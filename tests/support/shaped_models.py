@@ -248,6 +248,10 @@ LATENT_METADATA = {
 }
 
 
+def latent_model(path):
+    return random_model(path, LATENT_ATTENTION, 1, LATENT_METADATA)
+
+
 def _latent_attention(shape):
     return {
         **dict.fromkeys(("attn_norm", "ffn_norm"), (shape.width,)),

@@ -10,9 +10,10 @@ _PASTED_LINES, _LETTERS_IN_PROSE = 8, 0.8
 def _without_paste(question: str) -> str:
     """What is asked below a pasted log says more than the log's first line."""
     first, *rest = question.strip().split("\n")
-    is_asked_below = len(rest) >= _PASTED_LINES and re.search(r"\w{2}.{2,}[?？]$", rest[-1][-99:])
+    if len(rest) < _PASTED_LINES or not re.search(r"\w{2}.{2,}[?？]$", rest[-1][-99:]):
+        return question
     is_prose = sum(c.isalpha() or c.isspace() for c in first) >= _LETTERS_IN_PROSE * len(first)
-    return rest[-1] if is_asked_below and not is_prose else question
+    return question if is_prose else rest[-1]
 
 
 def title_for(question: str) -> str:

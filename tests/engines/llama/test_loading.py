@@ -12,10 +12,9 @@ from inglenook.engines.probes import measure_footprint
 from tests.support.helpers import talking_to
 from tests.support.offloading import really_load
 from tests.support.shaped_models import (
-    LATENT_ATTENTION,
-    LATENT_METADATA,
     TINY,
     add_on,
+    latent_model,
     random_model,
     sliding_model,
 )
@@ -24,7 +23,7 @@ from tests.support.tiny_models import scripted_model
 KINDS_OF_CACHE = {
     "grouped": random_model,
     "sliding": sliding_model,
-    "latent": lambda path: random_model(path, LATENT_ATTENTION, 1, LATENT_METADATA),
+    "latent": latent_model,
     "recurrent": lambda path: scripted_model(path, architecture="mamba"),
 }
 
