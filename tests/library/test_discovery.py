@@ -15,6 +15,7 @@ from inglenook.library.file_facts import DRY_RUN_DONE
 from inglenook.library.inspection import inspect_models
 from inglenook.library.moving import move_models
 from inglenook.processes.child import drain
+from inglenook.storage.records import Details
 from tests.support.helpers import inglenook, listed
 from tests.support.shaped_models import TINY, add_on, random_model
 
@@ -177,7 +178,12 @@ def test_only_our_own_files_are_deleted(library, put, user_home, home):
 
 def move(services, target, cancel=None):
     job = move_models(
-        services.library, services.preferences, target, lambda: None, cancel or Cancel()
+        services.library,
+        services.preferences,
+        services.history,
+        target,
+        lambda: None,
+        cancel or Cancel(),
     )
     return drain(job, lambda _event: None)
 
@@ -265,3 +271,35 @@ def test_an_unplugged_drive_shows_its_models_as_unavailable(
     assert "Plug in its drive" in inglenook("pull", "c/d", status=1).stderr
     (tmp_path / "away").replace(tmp_path / "drive")
     assert len(listed()) == 2
+
+
+def test_all_that_names_a_moved_file_follows_it(services, library, history, put, home, tmp_path):
+    old, preferences = put(home / "models/Converted/茶.gguf"), services.preferences
+    (home / "models/link.gguf").symlink_to(old)
+    other = str(home / "models of mine/a.gguf")
+    add_ons = {"draft_model": [str(old)], "lora": [f"{old}:0.5", other]}
+    preferences.set("model_settings", {str(old): add_ons})
+    preferences.set("default_model", str(old))
+    preferences.set("presets", {"Tea": {"model": str(old)}})
+    history.projects.create("Tea", model=str(old), embedder=str(old))
+    chat = history.chats.create("Tea", {}, {"model": str(old)})
+    answer = history.messages.add(chat.id, None, "assistant", "Hi", details=Details(str(old)))
+
+    new = str(move(services, tmp_path / "new") / "Converted/茶.gguf")
+    assert (tmp_path / "new/link.gguf").samefile(new)
+    settings = library.load_settings(library.find(new))
+    assert settings == {"draft_model": [new], "lora": [f"{new}:0.5", other]}
+    assert preferences.get("default_model", "") == new
+    assert preferences.get("presets", {}) == {"Tea": {"model": new}}
+    assert history.projects.get("Tea").model == history.projects.get("Tea").embedder == new
+    assert history.chats.get(chat.id).details["model"] == new
+    assert history.messages.branch(answer.id)[0].details.model == new
+
+
+def test_what_names_a_file_that_stays_is_left_alone(services, put, home, tmp_path):
+    put(home / "models/m.gguf")
+    staying = str(move(services, tmp_path / "drive/ours") / "m.gguf")
+    services.preferences.set("model_settings", {"a": {"projector": [staying]}})
+    (tmp_path / "drive").replace(tmp_path / "away")
+    move(services, tmp_path / "new")
+    assert services.preferences.get("model_settings", {}) == {"a": {"projector": [staying]}}

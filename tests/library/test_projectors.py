@@ -134,7 +134,9 @@ def test_a_model_that_is_here_gets_only_its_projector(services, hub, files, tmp_
     assert pulled(services, Reference(REPO, "Q4_K_M")).path == elsewhere
     assert hub.downloads == [("mmproj-F16.gguf", 0)]
     assert list(elsewhere.parent.iterdir()) == [elsewhere]
-    moving = move_models(services.library, services.preferences, tmp_path / "new", list, Cancel())
+    moving = move_models(
+        services.library, services.preferences, services.history, tmp_path / "new", list, Cancel()
+    )
     drain(moving)
     assert services.library.models()[0].projector.read_bytes() == files[1]
 

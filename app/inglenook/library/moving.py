@@ -17,6 +17,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.library.disk import check_space
 from inglenook.library.download.meter import Meter
 from inglenook.library.installed import Library
+from inglenook.storage.history import History
 from inglenook.storage.preferences import Preferences
 
 # Everything in the model folder counts as ours, so it is never one that holds other files.
@@ -28,6 +29,7 @@ _CHUNK_BYTES = 8 * 2**20
 def move_models(
     library: Library,
     preferences: Preferences,
+    history: History,
     chosen: Path,
     unload: Callable[[], object],
     cancel: Cancel,
@@ -54,10 +56,16 @@ def move_models(
         made: list[Path] = []
         try:
             yield from _copy_all(files, old, new, made, cancel)
-            _repoint(preferences, old, new)
+            # Models that weren't downloaded, and all add-ons, are known by their paths.
+            prefixes = (f"{old}{os.sep}", f"{new}{os.sep}") if files else ("", "")
+            folder = {"models_folder": "" if new == default_models_folder() else str(new)}
+            preferences.update_all(lambda values: _with_prefix_replaced(values, *prefixes) | folder)
         except BaseException:
             _remove(made, new)
             raise
+    if files:
+        with suppress(UserError):  # A chat then only asks for its model again.
+            history.replace_path_prefix(*prefixes)
     unload()
     _remove([old / file for file in files], old)
     if left_behind and (old.exists() or old != default_models_folder()):
@@ -109,7 +117,7 @@ def _copy_all(
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.unlink(missing_ok=True)
         made.append(draft)
-        for count in _copy(source, draft):
+        for count in _copy(source, draft, old.resolve(), new):
             if cancel.is_set():
                 raise CancelledError
             if progress := meter.read(done := done + count):
@@ -121,10 +129,11 @@ def _copy_all(
         sync_folder(folder)  # The old files are about to go.
 
 
-def _copy(source: Path, target: Path) -> Iterator[int]:
+def _copy(source: Path, target: Path, old: Path, new: Path) -> Iterator[int]:
     if source.is_symlink():
+        real = source.resolve()
         with suppress(OSError):  # On Windows it takes a privilege, so the file is copied.
-            target.symlink_to(source.resolve())
+            target.symlink_to(new / real.relative_to(old) if real.is_relative_to(old) else real)
             return
     try:
         target.hardlink_to(source)  # On the same drive, nothing needs copying.
@@ -139,28 +148,15 @@ def _copy(source: Path, target: Path) -> Iterator[int]:
         yield source.stat().st_size
 
 
-def _repoint(preferences: Preferences, old: Path, new: Path) -> None:
-    """Updates stored paths, by which models that weren't downloaded are known."""
-
-    def moved(key: str) -> str:
-        return str(new / Path(key).relative_to(old)) if Path(key).is_relative_to(old) else key
-
-    def with_projector_moved(settings: Any) -> Any:
-        match settings:
-            case {"projector": [str(projector)]}:
-                return {**settings, "projector": [moved(projector)]}
-        return settings
-
-    preferences.update(
-        "model_settings",
-        dict[str, Any](),
-        lambda saved: (
-            saved | {moved(key): with_projector_moved(each) for key, each in saved.items()}
-        ),
-    )
-    preferences.set("models_folder", "" if new == default_models_folder() else str(new))
-    with suppress(UserError):
-        preferences.update("last_model", "", moved)
+def _with_prefix_replaced(value: Any, old: str, new: str) -> Any:
+    """In every key and text of a JSON value. A changed key replaces one that had its new name."""
+    if isinstance(value, dict):
+        items = sorted(value.items(), key=lambda item: item[0].startswith(old))
+        return dict(_with_prefix_replaced(list(item), old, new) for item in items)
+    if isinstance(value, list):
+        return [_with_prefix_replaced(item, old, new) for item in value]
+    is_moved = isinstance(value, str) and value.startswith(old)
+    return new + value.removeprefix(old) if is_moved else value
 
 
 def _remove(files: list[Path], root: Path) -> None:

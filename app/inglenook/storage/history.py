@@ -1,5 +1,6 @@
 """The chats and their messages, in one SQLite file."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -58,6 +59,17 @@ class History:
         if self.blobs.hold(hashes_in(parts)):
             self._database.sweep_blobs()
         self._database.forget_old_drafts()
+
+    def replace_path_prefix(self, old: str, new: str) -> None:
+        """For a folder that has moved. Chats, answers and projects name models by their paths."""
+        starts = [json.dumps(prefix).removesuffix('"') for prefix in (old, new)]
+        with self.transaction(write=True) as db:
+            for table in ("chat", "message", "project"):
+                db.execute(
+                    f"UPDATE {table} SET details = replace(details, ?1, ?2)"
+                    " WHERE instr(details, ?1)",
+                    starts,
+                )
 
     def close(self) -> None:
         self._database.close()

@@ -73,6 +73,11 @@ class Preferences:
         shape = SHAPES.get(key, type(default))
         self._change(key, shape, lambda values: change(self._usable(values, key, default)))
 
+    def update_all(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """Several keys in one write. `change` gets them unchecked, as the file has them."""
+        with self._locked():
+            self._write(change(self._read(must_mend=True)))
+
     def _change(self, key: str, shape: Any, make: Callable[[dict[str, Any]], object]) -> None:
         with self._locked():
             old = self._read(must_mend=True)

@@ -100,7 +100,12 @@ class ModelFolders(QWidget):
 
         def work(cancel: Cancel) -> Generator[Event, None, None]:
             yield from move_models(
-                services.library, services.preferences, chosen, services.scheduler.unload, cancel
+                services.library,
+                services.preferences,
+                services.history,
+                chosen,
+                services.scheduler.unload,
+                cancel,
             )
             follow()
 
