@@ -1,9 +1,13 @@
 """However a batch file was saved, it asks the same questions."""
 
 import json
+from contextlib import closing
+from threading import Event as Cancel
 
 import pytest
 
+from inglenook.chat.batch.files import run_batch
+from inglenook.chat.batch.lines import Batch
 from inglenook.chat.batch.questions import Questions
 from inglenook.core.errors import UserError
 
@@ -46,3 +50,18 @@ def test_a_table_keeps_its_other_columns_and_a_row_that_slipped_fails_alone(tmp_
 def test_a_table_without_prompts_is_refused(tmp_path):
     with pytest.raises(UserError, match="no column called"):
         asked(tmp_path, "a.csv", b"question\nTea?\n")
+
+
+def test_the_numbers_of_a_list_stay_as_they_were_written(tmp_path):
+    item = '{"prompt": "Tea?", "version": 1.10, "amount": 12345678901234567.89}'
+    (path := tmp_path / "a.json").write_text(f"[{item}]")
+    with path.open("rb") as file:
+        questions = Questions(file, path, "", plain=False)
+        assert list(questions) == [(1, item)]
+
+
+def test_a_guessed_encoding_is_named_before_the_model_loads(services, hello_model, tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("\n".join(PROMPTS).encode("gbk"))
+    batch = Batch(services, services.library.find(str(hello_model)), {})
+    with closing(run_batch(batch, path, print, Cancel())) as events:
+        assert "a.txt was read as" in str(getattr(next(events), "phrase", ""))

@@ -11,7 +11,8 @@ from pathlib import Path
 from threading import Event as Cancel
 from typing import Any
 
-from inglenook.chat.batch.lines import Batch, as_line
+from inglenook.chat.batch.exact_json import as_line
+from inglenook.chat.batch.lines import Batch
 from inglenook.chat.batch.output import BatchOutput, batch_output
 from inglenook.chat.batch.questions import Questions
 from inglenook.core.errors import UserError, explain_file_errors
@@ -56,11 +57,12 @@ def run_batch(
         if isinstance(target, Path):
             check_output(target, _inputs(batch, source))
             output = stack.enter_context(batch_output(target, _identity(batch, digest)))
+        if file.seekable() and read().encoding and not batch.encoding:  # A pipe's isn't guessed.
+            yield Notice(READ_AS.fill(name=source.name, encoding=read().encoding))
         yield from batch.services.scheduler.load(
             batch.services.spec_for(batch.model, batch.flags), cancel
         )
-        if (questions := read()).encoding and not batch.encoding:
-            yield Notice(READ_AS.fill(name=source.name, encoding=questions.encoding))
+        questions = read()
         if output:
             yield from output.take_up(counts.add)
 

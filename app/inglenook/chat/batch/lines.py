@@ -8,10 +8,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
-from secrets import token_hex
 from threading import Event as Cancel
 from typing import Any
 
+from inglenook.chat.batch.exact_json import ExactNumber, as_line
 from inglenook.chat.batch.questions import Question
 from inglenook.chat.json_messages import read_messages, read_setting
 from inglenook.chat.services import Services
@@ -43,11 +43,6 @@ _RENAMED = Phrase(
 _MISSPELT = Phrase(
     "notices", "The field “{name}” is no setting, and has no effect. Is it “{meant}”?"
 )
-
-
-@dataclass(frozen=True)
-class _Number:
-    text: str
 
 
 @dataclass(frozen=True)
@@ -130,7 +125,7 @@ class Batch:
             raise line
         try:
             line.encode()  # Bytes that aren't text were kept as surrogates.
-            fields = {**json.loads(line, parse_float=_Number, parse_constant=_finite)}
+            fields = {**json.loads(line, parse_float=ExactNumber, parse_constant=_finite)}
         except UnicodeError:
             raise UserError(
                 Phrase("errors", "This is not UTF-8 text. Save the file as UTF-8.")
@@ -156,13 +151,6 @@ class Batch:
         )
 
 
-def as_line(result: dict[str, Any]) -> str:
-    """With the user's numbers as they were written. As floats, 1.10 and 1e999 would change."""
-    mark = token_hex(16)
-    line = json.dumps(result, ensure_ascii=False, default=lambda n: f"{mark}{n.text}{mark}")
-    return line.replace(f'"{mark}', "").replace(f'{mark}"', "")
-
-
 def _finite(number: str) -> float:
     if not math.isfinite(value := float(number)):
         raise UserError(Phrase("errors", "A number in this line is too large. Put it in quotes."))
@@ -170,7 +158,7 @@ def _finite(number: str) -> float:
 
 
 def _with_floats(value: object) -> Any:
-    return json.loads(as_line({"": value}), parse_float=_finite)[""]
+    return json.loads(as_line(value), parse_float=_finite)
 
 
 def _setting_named(name: str) -> str:

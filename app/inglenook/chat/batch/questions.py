@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from inglenook.chat.batch.exact_json import ExactNumber, as_line
 from inglenook.core.errors import UserError
 from inglenook.core.files.encodings import encoding_of
 from inglenook.core.phrases import Phrase
@@ -72,15 +73,15 @@ class Questions:
                     line = read()
                 yield number, UserError(_TOO_LONG)
             elif text := line.lstrip("\ufeff").strip():
-                yield number, _as_json({"prompt": text}) if self.plain else text
+                yield number, as_line({"prompt": text}) if self.plain else text
 
     def _items(self) -> Iterator[Question]:
         if len(text := self._file.read(MAX_LIST_CHARACTERS + 1)) > MAX_LIST_CHARACTERS:
             raise UserError(_LIST_TOO_LONG, path=self._path)
         with suppress(ValueError, RecursionError):  # Or else its first line is a faulty one.
-            items = json.loads(text.lstrip("\ufeff"))
+            items = json.loads(text.lstrip("\ufeff"), parse_float=ExactNumber)
             objects = ({"prompt": item} if isinstance(item, str) else item for item in items)
-            return iter(list(enumerate(map(_as_json, objects), 1)))
+            return iter(list(enumerate(map(as_line, objects), 1)))
         return self._lines(io.StringIO(text))
 
     def _rows(self) -> Iterator[Question]:
@@ -110,8 +111,4 @@ def _row(header: list[str], cells: list[str], separator: str) -> str | UserError
         name = "prompt" if name.lower() == "prompt" else name
         if cell.strip():
             fields[name if name and name not in fields else f"column {number}"] = cell.strip()
-    return _as_json(fields)
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return as_line(fields)
