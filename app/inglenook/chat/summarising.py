@@ -1,8 +1,9 @@
 """Summarises a chat's older turns, so that it can go on in a full context."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from threading import Event as Cancel
 
+from inglenook.chat.attachments.fit import USUAL_SERVER_CONTEXT
 from inglenook.chat.attachments.part_by_part import bytes_for_tokens
 from inglenook.chat.past import worth_sending
 from inglenook.chat.services import Services
@@ -11,13 +12,13 @@ from inglenook.core.errors import UserError
 from inglenook.core.events import Event, Progress
 from inglenook.core.messages import plain_text
 from inglenook.core.phrases import Phrase
+from inglenook.documents.splitting import parts_of
 from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
 from inglenook.storage.records import StoredMessage
 
 # Shares of the context: for a piece of the chat, and for the summary, which is read and written.
 _PIECE_SHARE, _SUMMARY_SHARE, _MOST_TOKENS = 0.5, 0.15, 800
-_USUAL_CONTEXT = 8192  # A server doesn't say how large its context is.
 _PROMPT = (
     "{summary}Conversation:\n{piece}\n\n"
     "Summarise all of the above in at most {words} words, in the language that it is written in. "
@@ -35,12 +36,12 @@ def summarise(
     yield Progress(_WORKING, 0)
     past = worth_sending(services.history.of(last.chat_id).messages.branch(last.id))
     text = "\n\n".join(f"{m.role.capitalize()}: {_text_of(m)}" for m in past)
-    context = (yield from scheduler.load(spec, cancel)).context or _USUAL_CONTEXT
+    context = (yield from scheduler.load(spec, cancel)).context or USUAL_SERVER_CONTEXT
     size = int(context * _PIECE_SHARE) * 3
     if not model.server:
         size = yield from bytes_for_tokens(scheduler, spec, text, context * _PIECE_SHARE, cancel)
     tokens, summary = min(int(context * _SUMMARY_SHARE), _MOST_TOKENS), ""
-    pieces = list(_pieces(text.encode(), size))
+    pieces = list(parts_of(text, size))
     for number, piece in enumerate(pieces):
         before = f"Summary of what came before:\n{summary}\n\n" * bool(summary)
         prompt = _PROMPT.format(summary=before, piece=piece, words=tokens // 2)
@@ -57,13 +58,3 @@ def summarise(
 def _text_of(message: StoredMessage) -> str:
     """Files that were only searched, or read part by part, were never in the context."""
     return message.text if message.details.reading else plain_text(message.parts)
-
-
-def _pieces(data: bytes, size: int) -> Iterator[str]:
-    start = 0
-    while start < len(data):
-        end = start + size
-        if end < len(data):
-            end = data.rfind(b"\n", start + size // 2, end) + 1 or end
-        yield data[start:end].decode(errors="ignore")
-        start = end

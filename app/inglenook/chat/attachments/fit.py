@@ -9,6 +9,7 @@ from inglenook.core.messages import File, Image
 from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
 
+USUAL_SERVER_CONTEXT = 8192  # A server doesn't say how large its context is.
 _MOST_COUNTED = 1_000_000
 _BYTES_FOR_A_TOKEN, _SAMPLE_CHARACTERS = 3.7, 2000
 _CONTEXT_STEP, _LEAST_ANSWER = 1024, 256

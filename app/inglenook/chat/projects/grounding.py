@@ -11,7 +11,7 @@ from dataclasses import replace
 from threading import Event as Cancel
 from typing import TYPE_CHECKING
 
-from inglenook.chat.attachments.fit import estimated_tokens
+from inglenook.chat.attachments.fit import USUAL_SERVER_CONTEXT, estimated_tokens
 from inglenook.chat.projects.checking import checked
 from inglenook.chat.projects.prompting import RULES, SEARCH, written_out
 from inglenook.chat.services import Services
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 _TOP = 5
 # Of the context. The whole project also has a bound in bytes, since its first prefill is a wait.
 _WHOLE_SHARE, _PASSAGES_SHARE, _MOST_WHOLE_BYTES = 0.5, 0.4, 40_000
-_USUAL_SERVER_CONTEXT = 8192
 _EARLIER_MESSAGES = 6
 _FORMS = ("json_schema", "regex", "grammar", "choices")
 _NOTHING_FITS = Phrase("notices", "Nothing in the project's files fits this question.")
@@ -176,7 +175,7 @@ class Grounding:
 
     def _take_whole(self, cancel: Cancel) -> Generator[Event, None, None]:
         scheduler, spec = self._services.scheduler, self._spec
-        self._context = (yield from scheduler.load(spec, cancel)).context or _USUAL_SERVER_CONTEXT
+        self._context = (yield from scheduler.load(spec, cancel)).context or USUAL_SERVER_CONTEXT
         if not (found := self._services.retrieval.whole(self.project, _MOST_WHOLE_BYTES)):
             return
         passages = [_cited(number, each) for number, each in enumerate(found, 1)]
