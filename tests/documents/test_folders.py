@@ -90,5 +90,10 @@ def test_a_rule_is_about_the_entry_that_it_matches_and_no_other(tmp_path, rules,
 
 
 def test_files_of_keys_are_skipped(tmp_path):
-    names = ("prod.env", "id_rsa", "id_rsa.pub", "tls/Server.KEY", "key.py")
-    assert taken(fill(tmp_path, dict.fromkeys(names, b"x"))) == ["id_rsa.pub", "key.py"]
+    names = ("prod.env", "id_rsa", "id_rsa.pub", "tls/Server.KEY", "key.py", "secrets.py")
+    names += ("credentials.json", "aws/credentials", "secrets.yaml", "client_secret_1.json")
+    assert taken(fill(tmp_path, dict.fromkeys(names, b"x"))) == [
+        "id_rsa.pub",
+        "key.py",
+        "secrets.py",
+    ]

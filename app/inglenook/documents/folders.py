@@ -15,7 +15,10 @@ MAX_ENTRIES, MAX_DEPTH = 5000, 50
 IGNORED = Phrase("notices", "ignored by git")
 HIDDEN = Phrase("notices", "hidden")
 _SECRET = Phrase("notices", "may hold a key or a password")
-_SECRET_NAME = re.compile(r"(?i).*\.(env|pem|key|ppk)|id_(rsa|dsa|ecdsa|ed25519)")
+_SECRET_NAME = re.compile(
+    r"(?i).*\.(env|pem|key|ppk|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
+    r"|(credentials|secrets?|client_secret.*)(\.(json|ya?ml|toml|ini|csv))?"
+)
 _OUTSIDE = Phrase("notices", "a link, or no ordinary file")
 _TOO_DEEP = Phrase("notices", "more than {limit} folders deep").fill(limit=MAX_DEPTH)
 UNREADABLE = Phrase("notices", "can't be opened")
