@@ -154,3 +154,11 @@ def test_an_answer_does_not_wait_for_indexing(services, citing_model, tmp_path, 
         answer = Chat(services, citing_model).ask("How is green tea made?")
     assert answer.citations[0].text == TEA
     assert "weren't indexed yet" in notes_on(answer)[0]
+
+
+def test_a_saved_chats_searches_keep_to_max_steps(services, tmp_path):
+    project = indexed(services, notes(tmp_path / "notes", filler=8))
+    calls = [("search_project", {"query": "spring tides"})]
+    model = calling_model(tmp_path / "calling.gguf", calls, "At full moon [2].")
+    flags = "--project", project.name, "--chat", "new", "--max-steps", 1, "--json"
+    assert "limit of 1 steps" in inglenook("run", model, "Green tea?", *flags).stdout

@@ -9,6 +9,8 @@ import sys
 
 import pytest
 
+from inglenook.core.errors import UserError
+from inglenook.core.files.outputs import check_output
 from tests.support.helpers import INGLENOOK, PATIENCE_S, add_chat, inglenook, wait_until
 from tests.support.safetensors_folders import write_folder
 from tests.support.shaped_models import Shape, random_model
@@ -159,3 +161,16 @@ def test_the_log_of_a_linked_history_and_a_models_other_files_are_refused(histor
     for target in (folder / "mine.db-wal", weights):
         inglenook("export", "--format", "md", "-o", target, status=1)
     assert weights.read_text() == "weights"
+
+
+def test_pictures_and_indexes_are_our_own_files_too(home):
+    for target in (home / "blobs" / ("0" * 64), home / "indexes/project-0/index.sqlite"):
+        target.parent.mkdir(parents=True)
+        target.write_bytes(b"kept")
+        with pytest.raises(UserError, match="own files"):
+            check_output(target)
+
+
+def test_an_empty_id_exports_no_chat(history):
+    add_chat(history, "Tea?", "Yes.")
+    assert not inglenook("export", "", "--format", "md", status=1).stdout

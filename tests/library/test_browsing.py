@@ -153,3 +153,7 @@ def test_the_meter_gives_speed_and_time_left():
         "Getting: 504 MB of 1.0 GB  ·  2 MB/s  ·  4 min left",
         "Getting: 505 MB of 1.0 GB",
     ]
+
+
+def test_a_cards_text_after_a_style_sheet_is_kept():
+    assert card_html("<div><style>p {}</style>Tea</div>") == "<p>Tea</p>"

@@ -26,7 +26,7 @@ from inglenook.core.events import (
     ToolEvent,
 )
 from inglenook.core.jobs import Envelope
-from inglenook.core.messages import ToolCall, ToolResult
+from inglenook.core.messages import Message, ToolCall, ToolResult
 from inglenook.core.phrases import Phrase
 from inglenook.core.tool_events import ToolCalled, ToolFinished
 
@@ -112,7 +112,8 @@ class Printer:
         for notice in self._held:
             self._status.show(notice)
         for _, answer in sorted(self._later.items()):
-            write(f"\n---\n\n{answer.text.rstrip()}\n")
+            text = Message("assistant", answer.parts).text  # With a gap for each use of tools.
+            write(f"\n---\n\n{text.rstrip()}\n")
         for _, line in sorted(self._sources.items()):
             tell(line)
         saved = not any(isinstance(finish.error, UnsavedError) for finish in self.finishes)

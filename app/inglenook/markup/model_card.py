@@ -30,7 +30,7 @@ class _Plain(HTMLParser):
         self._keep("</{}>", tag)
 
     def handle_data(self, data: str) -> None:
-        if self.lasttag not in ("style", "script"):
+        if self.cdata_elem not in ("style", "script"):
             self.parts.append(escape(data))
 
     def _keep(self, form: str, tag: str) -> None:

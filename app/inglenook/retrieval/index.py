@@ -15,6 +15,7 @@ from inglenook.documents.passages import Passage
 from inglenook.retrieval import vectors
 from inglenook.retrieval.records import Found, Status
 from inglenook.retrieval.terms import index_terms
+from inglenook.storage.database.uri import address_of
 
 PASSAGE_BYTES = 1100
 # FTS5 keeps no copy of the terms, so a row is deleted by working them out again. An index that
@@ -57,7 +58,7 @@ class Index:
     """A connection, for one thread. Without a path, the index lives in memory."""
 
     def __init__(self, path: Path | None = None, *, create: bool = False) -> None:
-        address = f"{path.as_uri()}?mode=rw" if path else ":memory:"
+        address = f"{address_of(path)}?mode=rw" if path else ":memory:"
         self.db = sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)
         try:
             (version,) = self.db.execute("PRAGMA user_version").fetchone()

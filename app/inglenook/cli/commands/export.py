@@ -25,9 +25,8 @@ def run(services: Services, options: argparse.Namespace) -> None:
             Phrase("errors", "JSON holds whole chats. Use --format md or html with --answers-only.")
         )
     history, status = services.history, StatusLine()
-    chats = chats_to_export(
-        history, options.chat, status.show if options.output else lambda _: None
-    )
+    chat_ids = [] if options.chat is None else [options.chat]
+    chats = chats_to_export(history, chat_ids, status.show if options.output else lambda _: None)
     chunks = FORMATS[options.format](history, chats, Style(options.answers_only))
     if options.output:
         write_export(options.output, chunks)

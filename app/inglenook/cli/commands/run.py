@@ -301,15 +301,17 @@ def _start(
     flags: Values,
     cancel: Cancel,
 ) -> tuple[str | None, ChatSettings, Generator[Envelope, None, object]]:
-    history = services.history
+    history, use = services.history, options.tool_use
+    if options.project and not use:  # The model may search it.
+        from inglenook.chat.agent import ToolUse
+
+        use = ToolUse(max_steps=options.max_steps)
     if not options.chat:
         completion = _completion(services, model, question, options, flags)
         answers = completion.answers
-        searches = completion.grounding and completion.grounding.may_search(completion.base)
-        if options.tool_use or searches:
-            from inglenook.chat.agent import ToolUse, answers_with_tools
+        if use:
+            from inglenook.chat.agent import answers_with_tools
 
-            use = options.tool_use or ToolUse(max_steps=options.max_steps)
             answers = partial(answers_with_tools, services, completion, None, use)
         return None, completion.base.settings, answers(new_job_id(), options.answers, cancel)
     if options.resume:
@@ -332,7 +334,7 @@ def _start(
         flags,
         cancel,
         options.logprobs,
-        tool_use=options.tool_use,
+        tool_use=use,
         project=options.project,
     )
     return turn.chat.id, services.sampling_for(model, turn.chat.settings, flags), events

@@ -19,7 +19,7 @@ _STORE_FILES = (
     "settings.",
     "model-index.",
 )
-_STORE_FOLDERS = ("backups", "damaged", "cache", "logs", "secrets", "unsaved")
+_STORE_FOLDERS = ("backups", "blobs", "cache", "damaged", "indexes", "logs", "secrets", "unsaved")
 
 
 def check_output(path: Path, inputs: Iterable[Path] = (), *, is_model: bool = False) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from inglenook.library.local_model import Source
+from inglenook.storage.database.uri import address_of
 
 _OLLAMA_SERVICE = Path("/usr/share/ollama/.ollama/models")
 _LOCK_WAIT_S = 0.2
@@ -60,7 +61,7 @@ def _ollama_app(*folders: Path) -> Iterator[Path]:
     """The model location in the settings of Ollama's desktop app."""
     for file in (folder / "db.sqlite" for folder in folders):
         with suppress(OSError, sqlite3.Error):
-            address = f"{file.absolute().as_uri()}?mode=ro"
+            address = f"{address_of(file)}?mode=ro"
             with closing(sqlite3.connect(address, uri=True, timeout=_LOCK_WAIT_S)) as database:
                 rows = database.execute("SELECT models FROM settings").fetchall()
             yield from (_folder(text) for (text,) in rows if isinstance(text, str) and text.strip())

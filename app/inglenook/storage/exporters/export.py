@@ -23,12 +23,11 @@ FORMATS: dict[str, Callable[[History, Iterable[Chat], Style], Iterator[str]]] = 
 
 
 def chats_to_export(
-    history: History, chat_id: str | list[str] | None, report: Callable[[Progress], None]
+    history: History, chat_ids: list[str], report: Callable[[Progress], None]
 ) -> Iterator[Chat]:
-    """One chat, several or all, reporting progress as they are taken."""
+    """These chats, or all if none is named, reporting progress as they are taken."""
     history.messages.recover()  # What a killed program wrote last may still wait beside the file.
-    ids = [chat_id] if isinstance(chat_id, str) else chat_id
-    chats = list(map(history.chats.get, ids)) if chat_id and ids else history.chats.all()
+    chats = list(map(history.chats.get, chat_ids)) or history.chats.all()
 
     def counted() -> Iterator[Chat]:
         for number, chat in enumerate(chats):
