@@ -9,6 +9,7 @@ import pytest
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.messages import Attachment
 from inglenook.documents.extraction import read_document
+from inglenook.documents.unrounded import put_back
 from inglenook.tools.choices import WebChoices
 from inglenook.tools.python import tool as python_tool
 from inglenook.tools.python.tables import Tables
@@ -65,6 +66,25 @@ def test_a_sum_takes_the_numbers_that_are_stored_and_not_those_displayed(service
     code = "print(sum(row['cost'] for row in table()), table()[0]['day'])"
     output = use(services, "python/python", attachments=files, code=code)
     assert output.text.strip() == "-2506.37255 2020-01-02"
+
+
+def test_stored_numbers_are_no_thousands_beside_text_with_decimal_commas(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["general", "rounded", "grouped", "mixed", "text"])
+    for mixed in (0.5, 1.234, "2,5"):
+        book.active.append([1.234, 1.234, 1234, mixed, "1,5"])
+    for row in book.active.iter_rows(min_row=2):
+        row[1].number_format, row[2].number_format = "0.0", "#,##0"
+    book.save(path := tmp_path / "a.xlsx")
+    rows = Tables({"a": put_back(read_document(path))}).rows()
+    sums = {name: str(sum(row[name] for row in rows)) for name in rows[0]}
+    assert sums == {
+        "general": "3.702",
+        "rounded": "3.702",
+        "grouped": "3702",
+        "mixed": "4.234",
+        "text": "4.5",
+    }
 
 
 @pytest.mark.parametrize(
@@ -161,6 +181,13 @@ def test_links_and_dots_lead_nowhere_else(services, folder):
         use(services, "files/search_files", text="NEEDLE").text
         == f"{folder / 'notes.txt'}:2: 针 needle"
     )
+
+
+@pytest.mark.parametrize("pattern", ["*.py", "**/*.py", "src/*.py", "./src/**/*.py", "src/a"])
+def test_a_search_pattern_may_name_folders(services, folder, pattern):
+    (folder / "src").mkdir()
+    (path := folder / "src/a.py").touch()
+    assert use(services, "files/search_files", name=pattern).text == str(path)
 
 
 def test_our_own_data_is_out_of_reach_even_in_a_granted_folder(services, tmp_path, home):

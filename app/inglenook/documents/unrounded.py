@@ -11,18 +11,20 @@ from inglenook.core.messages import Attachment, Unrounded
 
 _OPEN, _CLOSE = "\ufdd7\ufdd8"
 _MARKED = re.compile(f"{_OPEN}([-+.e0-9]+){_CLOSE}")
+_EITHER_SIGN = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")  # Thousands, or three decimals.
 _NO_DIGIT = re.compile(r"[^0-9.]")
 
 
 def mark(shown: str, stored: str) -> str:
-    """What follows a cell's text. Nothing, if that gives the number in full."""
+    """What follows a cell's text. Nothing, if that gives the number in full and beyond doubt."""
     try:
         exact = f"{float(stored):.15g}"  # All the digits that a spreadsheet keeps.
     except ValueError:
         return ""
     with suppress(InvalidOperation):
         size = Decimal(_NO_DIGIT.sub("", shown)).scaleb(-2 * ("%" in shown))
-        if size.copy_sign(-1 if re.search("[-−(]", shown) else 1) == Decimal(exact):
+        is_exact = size.copy_sign(-1 if re.search("[-−(]", shown) else 1) == Decimal(exact)
+        if is_exact and not _EITHER_SIGN.fullmatch(shown):
             return ""
     return f"{_OPEN}{exact}{_CLOSE}" if Decimal(exact).is_finite() else ""
 

@@ -150,7 +150,7 @@ class _Sheet:
             value = "TRUE" if value in _ON else "FALSE"
         elif kind in (None, "n"):
             stored, value = value, displayed(value, code, self._book.from_1904)
-            if code and code != "General" and not is_date(code):
+            if not is_date(code) if code and code != "General" else value[-4:-3] == ".":
                 value += unrounded.mark(value, stored)
         if kind in ("s", "str", "inlineStr") and value and code and "@" in code:
             value = displayed_text(value, code)

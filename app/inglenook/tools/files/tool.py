@@ -171,8 +171,9 @@ def _listing(folder: Path) -> str:
 
 def _matches(places: Sequence[Path], text: str, pattern: str, context: Context) -> Iterator[str]:
     deadline, count, unread = time.monotonic() + MAX_SEARCH_S, 0, 0
-    pattern = pattern.casefold().removeprefix("**/")
+    pattern = pattern.casefold().replace("\\", "/").removeprefix("./").removeprefix("**/")
     pattern = pattern if set(pattern) & set("*?[") else f"*{pattern}*"
+    pattern = "*" * ("/" in pattern) + pattern.replace("**/", "*")
     for path in (
         p for place in places for p in ([place] if place.is_file() else files_below(place))
     ):
@@ -181,7 +182,7 @@ def _matches(places: Sequence[Path], text: str, pattern: str, context: Context) 
         if count >= MAX_MATCHES or time.monotonic() > deadline:
             yield "[The search stopped early. Narrow it with `path` or `name`.]"
             break
-        if not fnmatch(path.name.casefold(), pattern):
+        if not fnmatch((path.as_posix() if "/" in pattern else path.name).casefold(), pattern):
             continue
         try:
             found = _lines_with(text, path, context) if text else [str(path)]

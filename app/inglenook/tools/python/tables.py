@@ -42,7 +42,7 @@ class Tables:
             return []
         text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
         if PAGE_BREAK in text or any(map(_RULE.fullmatch, text[:10_000].splitlines())):
-            rows = self._records(_markdown_rows(_sheet(text, sheet)), ",")
+            rows = self._records(_markdown_rows(_sheet(text, sheet)))
         else:
             rows = self._records(*_csv_rows(text))
         labels = (cell for row in rows[1:][-1:] for cell in row.values() if isinstance(cell, str))
@@ -58,8 +58,11 @@ class Tables:
     def remarks(self) -> str:
         return "".join(sorted(self._remarks))
 
-    def _records(self, rows: Sequence[Sequence[str]], separator: str) -> list[dict[str, Cell]]:
-        """A column gets the decimal sign that makes numbers of more of its cells, or the file's."""
+    def _records(self, rows: Sequence[Sequence[str]], separator: str = "") -> list[dict[str, Cell]]:
+        """A column gets the decimal sign that makes numbers of more of its cells, or the file's.
+
+        A spreadsheet has no `separator`. Its numbers have a point, whatever its text cells have.
+        """
         texts = _columns(rows)
         point, comma = (
             {name: [_number(cell, sign) for cell in cells] for name, cells in texts.items()}
@@ -69,9 +72,13 @@ class Tables:
         readings = (comma, point) if (lead or separator == ";") > 0 else (point, comma)
         columns = {name: min((each[name] for each in readings), key=_unread) for name in texts}
         for name, cells in texts.items():
+            if not separator:
+                both = zip(comma[name], point[name], strict=True)
+                mixed = [other if isinstance(own, str) else own for own, other in both]
+                columns[name] = min(columns[name], mixed, key=_unread)
             pairs = zip(cells, columns[name], readings[1][name], strict=True)
             doubtful = next(((cell, ours) for cell, ours, other in pairs if ours != other), None)
-            if doubtful and separator != "," and not lead:
+            if doubtful and separator not in ("", ",") and not lead:
                 self._remarks.add(_GUESSED.format(name, *doubtful))
         if texts and all(map(_is_number, texts)):
             self._remarks.add(_NO_HEADING.format(list(texts)))
@@ -104,7 +111,7 @@ def _markdown_rows(page: str) -> list[list[str]]:
     lines = re.findall(r"(?m)(?:^\|.*\|\n)+", page + "\n")[0].splitlines()
     cells = (re.split(r"(?<!\\)\|", line)[1:-1] for line in lines if not _RULE.fullmatch(line))
     rows = [
-        [stored_in(_MARK.sub("", cell)).replace("\\|", "|").replace("<br>", "\n") for cell in row]
+        [_MARK.sub("", cell).replace("\\|", "|").replace("<br>", "\n") for cell in row]
         for row in cells
     ]
     names = [cell.strip() for cell in rows[0]]
@@ -137,8 +144,8 @@ def _columns(rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
     # A title above the table fills only its first cell.
     start = next((at for at, row in enumerate(filled[:10]) if any(row[1:])), 0)
     columns: dict[str, list[str]] = {}
-    for number, (name, *cells) in enumerate(zip_longest(*filled[start:], fillvalue=""), 1):
-        if name or any(cells):
+    for number, (head, *cells) in enumerate(zip_longest(*filled[start:], fillvalue=""), 1):
+        if (name := stored_in(head)) or any(cells):
             key = name if name and name not in columns else f"{name}_{number}"
             columns[key] = cells
     return columns
@@ -153,6 +160,8 @@ def _is_number(cell: str) -> bool:
 
 
 def _number(cell: str, decimal_comma: bool) -> Cell:
+    if (stored := stored_in(cell)) != cell:
+        cell, decimal_comma = stored, False
     text = _CURRENCY.sub("", unicodedata.normalize("NFKC", cell)).replace("−", "-")
     text = f"-{text[:-1]}" if text.endswith("-") else text
     text = f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
