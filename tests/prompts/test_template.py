@@ -79,6 +79,14 @@ def test_a_template_that_breaks_out_or_is_broken_is_refused(source):
         render(source)
 
 
+def test_a_namespace_s_list_can_grow_and_shrink_without_changing_what_held_it():
+    source = (
+        "{% set n = namespace(ids=[1]) %}{% set earlier = [n.ids] %}{% set _ = n.ids.append(2) %}"
+        "{{ n.ids.pop(0) }} {{ n.ids }} {{ earlier }}"
+    )
+    assert render(source) == "1 [2] [[1]]"
+
+
 BIG = "{% set big = 'a' * 900000 %}"
 NESTED = "{% set a = ['a'] * 999 %}{% set b = [a] * 99 %}"
 
@@ -114,6 +122,8 @@ NESTED = "{% set a = ['a'] * 999 %}{% set b = [a] * 99 %}"
         NESTED + "{% set c = [b] * 999 %}{{ c }}",
         NESTED + "{% set n = namespace(x=b) %}{% for _ in range(40) %}{% set n.x = (n.x, n.x) %}"
         "{% endfor %}{{ n.x }}",
+        BIG + "{% set n = namespace(x=[]) %}{% for _ in range(99) %}{{ n.x.append(big) or '' }}"
+        "{% endfor %}",
         "{{ ([[0]] * 20000) | sum(start=[]) }}",
         "{{ ('f' * 900000) | int(base=16) }}",
     ],

@@ -69,6 +69,11 @@ def _python(name, arguments):
     return f"{name}\n```python\ntool_call({each})\n```"
 
 
+def _kimi(name, arguments):
+    call = f"functions.{name}:0<|tool_call_argument_begin|>{_json(arguments)}<|tool_call_end|>"
+    return f"<|tool_calls_section_begin|><|tool_call_begin|>{call}<|tool_calls_section_end|>"
+
+
 _MISTRAL = Family(lambda name, arguments: f"[TOOL_CALLS]{name}[ARGS]{_json(arguments)}")
 FAMILIES = {
     "Qwen-Qwen2.5-7B-Instruct": Family(_hermes),
@@ -79,6 +84,7 @@ FAMILIES = {
     "GLM-4.7-Flash": Family(_pairs("")),
     "google-gemma-4-31B-it": Family(_gemma),
     "openai-gpt-oss-120b": Family(_harmony, controls=("<|constrain|>",)),
+    "Kimi-K2-Instruct": Family(_kimi),
     "meta-llama-Llama-3.2-3B-Instruct": Family(lambda *call: _named(*call, "parameters")),
     "mistralai-Ministral-3-14B-Reasoning-2512": _MISTRAL,
     "Mistral-Small-3.2-24B-Instruct-2506": Family(

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import psutil
 from jinja2 import Template, nodes, pass_context
 from jinja2.runtime import Context, Undefined
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
@@ -32,7 +32,8 @@ _VALUE_BASE, _VALUE_FACTOR = 1_000_000, 8
 _STEP_FACTOR = 32
 _MAX_BITS = 10_000
 _MAX_GROWTH_BYTES, _LOOK_AT_MEMORY_EVERY = 300_000_000, 20_000_000
-_CHECK, _CONCAT = "inglenook check", "inglenook concat"  # No template can spell these.
+# No template can spell these.
+_CHECK, _CONCAT, _CHANGE = "inglenook check", "inglenook concat", "inglenook change"
 # The filters and methods whose work or result is about their subject times an argument.
 _MULTIPLYING = {
     *("center", "ljust", "rjust", "zfill", "expandtabs", "indent", "tojson", "to_bytes", "round"),
@@ -72,6 +73,14 @@ class _AddChecks(NodeTransformer):
     def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
         self.generic_visit(node)
         return _filtered(node) if isinstance(node.arg, nodes.Slice) else node
+
+    def visit_Call(self, node: nodes.Call) -> nodes.Node:
+        self.generic_visit(node)
+        match node.node:
+            case nodes.Getattr(node=nodes.Getattr() as held, attr="append" | "pop" as method):
+                arguments = [nodes.Const(held.attr), nodes.Const(method), *node.args]
+                return nodes.Filter(held.node, _CHANGE, arguments, [], None, None)
+        return node
 
     def _check_result(self, node: nodes.Expr) -> nodes.Node:
         self.generic_visit(node)
@@ -121,7 +130,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         for name in _LEFT_OUT:
             (self.filters if name in self.filters else self.globals).pop(name, None)
         self.globals["namespace"] = _Namespace
-        self.filters[_CONCAT] = self._concat_values
+        self.filters[_CONCAT], self.filters[_CHANGE] = self._concat_values, self._change_list
         self.filters = {name: self._guard(name, f) for name, f in self.filters.items()}
         # With the context, so that Jinja doesn't fold the check away as a constant.
         self.filters[_CHECK] = pass_context(lambda _context, value: self._check(value))
@@ -182,6 +191,15 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def _concat_values(self, values: Sequence[object]) -> str:
         self._check(values)
         return self.concat(map(str, values))
+
+    def _change_list(self, holder: Any, name: str, method: str, *arguments: Any) -> Any:
+        """Kimi's templates keep a queue in a namespace. It gets a changed copy, since a list that
+        has been measured as a part of other values must not grow."""
+        if not isinstance(holder, _Namespace):
+            raise SecurityError(f"only a namespace's list can be changed, and not {name}")
+        result = getattr(changed := list(self.getattr(holder, name)), method)(*arguments)
+        holder[name] = self._check(changed)
+        return result
 
     def _guard(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         """Jinja also calls filters as it compiles. That fails here, and waits for the run."""
