@@ -16,12 +16,12 @@ from pydantic import TypeAdapter
 
 from inglenook.core.errors import UserError
 from inglenook.core.messages import Message
+from inglenook.engines.tools.schema_types import with_standard_types
 from inglenook.server import answering, stream
 from inglenook.server.dialects.responses import store
 from inglenook.server.errors import ApiError
 from inglenook.server.models import Offered
 from inglenook.server.origins import is_allowed, read_origin
-from inglenook.server.schemas import with_standard_types
 from tests.support.helpers import PATIENCE_S, wait_until
 from tests.support.serving import ScriptedServer, delta, serving_beside
 

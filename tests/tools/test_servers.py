@@ -9,6 +9,7 @@ from threading import Event as Cancel
 from urllib.parse import parse_qsl, urlencode
 
 import httpx2 as httpx
+import mcp_types
 import pytest
 import uvicorn
 from PIL import Image as Pillow
@@ -16,8 +17,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse
 
 from inglenook.core.errors import CancelledError, UserError
+from inglenook.core.messages import ToolCall
+from inglenook.engines.tools.validation import check_tools, problem_with
 from inglenook.tools.servers import mcp_json, other_apps
 from inglenook.tools.servers.config import ServerConfig
+from inglenook.tools.servers.content import offered_from
+from tests.support.calling_models import offering
 from tests.support.helpers import files_holding, wait_until
 from tests.support.tools import OwnServer, use
 
@@ -139,6 +144,24 @@ def test_tools_keep_their_names_unless_two_clash(services, own, tmp_path):
     services.tools.servers.put(OwnServer(tmp_path, "b c").config, seen=True)
     tools, _ = services.tools.prepare(["own/echo", "own/long", "b c/echo"], Cancel())
     assert [each.tool.name for each in tools] == ["b_c_echo", "own_echo", "long"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "problem"),
+    [
+        ({"properties": {"a": {"type": "any"}}}, ""),
+        ({"properties": {"a": {"type": ["int", "null"], "enum": None}}}, ""),
+        ({"properties": {"a": "str"}}, "not of type 'string'"),
+        ({"properties": None, "required": None}, ""),
+        ({"not": {"type": "tea"}}, "tea"),
+    ],
+)
+def test_a_call_is_judged_although_its_schema_has_mistakes(schema, problem):
+    listed = mcp_types.Tool(name="f", input_schema={"type": "object", **schema})
+    tool = offered_from(listed, ServerConfig("own", "program"), print).tool
+    check_tools(offering([tool]))
+    found = problem_with(ToolCall("1", "f", '{"a": 1}'), [tool])
+    assert problem in found if problem else not found
 
 
 def test_a_picture_in_a_result_is_decoded(services, own):

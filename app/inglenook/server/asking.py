@@ -22,12 +22,12 @@ from inglenook.core.settings.resolved import Detail
 from inglenook.core.tools import Tool
 from inglenook.engines.capabilities import check_supported, supports
 from inglenook.engines.model_spec import ModelSpec
+from inglenook.engines.tools.schema_types import with_standard_types
 from inglenook.server.errors import ApiError, invalid, unsupported
 from inglenook.server.fields import Json
 from inglenook.server.log import Entry, shown
 from inglenook.server.models import Offered, with_disk_cache
 from inglenook.server.sampling import ROWS, checked_settings
-from inglenook.server.schemas import with_standard_types
 from inglenook.server.uploads import size_of
 
 MAX_FILES, MAX_FILE_BYTES = 200, 256 * 2**20

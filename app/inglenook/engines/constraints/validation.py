@@ -10,7 +10,6 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, exceptions, validators
 from llguidance import LLMatcher, LLTokenizer
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from inglenook.core.errors import ConstraintError
 from inglenook.core.phrases import Phrase
@@ -27,7 +26,7 @@ def misfit(answer: str, schema_text: str) -> str:
             faults = _validator(schema_text).iter_errors(json.loads(answer, parse_float=_number))
             fault = exceptions.best_match(faults)
         return f"{fault.json_path}: {fault.message}"[:300] if fault else ""
-    except (ValueError, TypeError, ArithmeticError, RecursionError, Unresolvable) as error:
+    except Exception as error:  # The validator raises anything for a schema that is malformed.
         return str(error)[:300] or type(error).__name__
 
 

@@ -13,6 +13,7 @@ from inglenook.core.errors import UserError
 from inglenook.core.messages import Holds, Image, well_formed
 from inglenook.core.network.hosts import is_this_computer
 from inglenook.core.tools import Tool
+from inglenook.engines.tools.schema_types import with_standard_types
 from inglenook.tools.servers.config import ServerConfig
 from inglenook.tools.source import Arguments, Context, Offered, Output, Plan, SendsOut
 
@@ -25,15 +26,16 @@ def offered_from(
     listed: types.Tool, config: ServerConfig, plan: Callable[[Arguments, Context], Plan]
 ) -> Offered:
     hints = listed.annotations or types.ToolAnnotations()
+    schema = with_standard_types(listed.input_schema)
     # Where a server doesn't say what a tool reaches, its arguments' names do.
-    arguments = " ".join(listed.input_schema.get("properties") or ())
+    arguments = " ".join(schema.get("properties") or ())
     sends_out: SendsOut = "maybe" if hints.open_world_hint is None else "no"
     if hints.open_world_hint or (sends_out == "maybe" and _NAMES_AN_ADDRESS.search(arguments)):
         sends_out = "yes"
     elif config.url and not is_this_computer(config.host):
         sends_out = "to_server"
     holds: Holds = "files" if _NAMES_A_FILE.search(arguments) else "data"
-    tool = Tool(listed.name, well_formed(listed.description or ""), listed.input_schema)
+    tool = Tool(listed.name, well_formed(listed.description or ""), schema)
     read_only = bool(hints.read_only_hint)
     return Offered(
         tool, config.name, listed.name, plan, read_only, sends_out, holds, config.fingerprint
