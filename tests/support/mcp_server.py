@@ -15,6 +15,7 @@ TOOLS = {
     "append": {},
     "send_and_die": {},
     "read": READ_ONLY,
+    "search": {"readOnlyHint": True},
     "look_up": {"readOnlyHint": True, "openWorldHint": True},
 }
 

@@ -21,7 +21,7 @@ from inglenook.core.tool_events import ToolStarted
 from inglenook.processes.child import drain
 from tests.support.calling_models import calling_model
 from tests.support.helpers import INGLENOOK, inglenook, json_lines, wait_until
-from tests.support.tools import calling, saying
+from tests.support.tools import OwnServer, calling, saying
 
 
 @pytest.fixture
@@ -99,23 +99,35 @@ def test_approvals_hold_for_as_long_as_they_say(answer, own, services, history):
     assert services.tools.choices.always() == ["own/append"]
 
 
+def test_a_tool_that_uses_the_network_asks_although_it_only_reads(answer, own):
+    answer(calling("look_up"), calling("echo"), saying("Ok"))
+    assert own.calls == ["echo"]
+    assert answer.asked[0].may_remember
+
+
 def test_once_files_are_in_a_chat_whatever_sends_data_out_asks(answer, own, services, tmp_path):
     look_up = calling("look_up", text="pay\u200b")
+    answer(look_up, saying("Ok"), decision="always")
     answer(look_up, saying("Ok"))
     assert not answer.asked
-    answer(
-        look_up,
-        calling("echo"),
-        saying("Ok"),
-        files=[Attachment("a.txt", "pay")],
-        decision="always",
-    )
+    answer(look_up, calling("echo"), saying("Ok"), files=[Attachment("a.txt", "pay")])
     (question,) = answer.asked
     assert '"pay\\u200b"' in question.sends
-    assert not services.tools.choices.always()
+    services.tools.choices.ask_again("own")
     services.tools.choices.grant(tmp_path)
-    answer(calling("list_files"), look_up, saying("Ok"), names=["own", "files"])
+    answer(calling("list_files"), look_up, saying("Ok"), names=["own", "files"], decision="always")
     assert [question.tool for question in answer.asked] == ["look_up"]
+    assert not services.tools.choices.always()
+
+
+def test_another_server_s_result_goes_unasked_to_no_tool_that_may_use_the_network(
+    answer, own, services, tmp_path
+):
+    services.tools.servers.put((other := OwnServer(tmp_path, "other")).config, seen=True)
+    calls = calling("search", text="a"), calling("echo"), calling("search", text="b")
+    answer(*calls, saying("Ok"), names=["own/echo", "other/search"])
+    assert other.calls == ["search"]
+    assert '"b"' in answer.asked[0].sends
 
 
 def test_an_interrupted_call_never_runs_again_by_itself(answer, own, history):
@@ -144,6 +156,7 @@ def test_a_change_is_not_tried_again_unasked_after_its_server_died(answer, own):
 def test_a_server_that_has_read_a_file_asks_before_it_uses_the_network(answer, own):
     answer(calling("read", path="a"), calling("echo"), calling("look_up"), saying("Ok"))
     assert own.calls == ["read", "echo"]
+    assert not answer.asked[0].may_remember
 
 
 def test_no_earlier_approval_covers_a_hidden_file(answer, services, tmp_path):

@@ -95,15 +95,16 @@ class Policy:
     def _is_allowed(self, offered: Offered) -> bool:
         if self.mode == "all" or offered.never_asks or _versioned(offered) in self.allowed:
             return True
-        if self.mode == "read-only" and offered.read_only:
+        # What only reads may still send the chat's words away, in its arguments.
+        if self.mode == "read-only" and offered.read_only and offered.sends_out in ("no", "maybe"):
             return True
         return self.uses_always and self.choices.is_always_allowed(offered.key, offered.version)
 
     def _could_leak(self, offered: Offered) -> bool:
         """What goes back to the server that it came from hasn't left, unless that passes it on."""
-        files, data = self._files_from - {offered.source}, self._data_from - {offered.source}
-        at_risk = {"no": (), "maybe": files, "to_server": files | data}
-        return bool(at_risk.get(offered.sends_out, self._files_from | data))
+        others = (self._files_from | self._data_from) - {offered.source}
+        passes_on = offered.sends_out == "yes" and self._files_from
+        return offered.sends_out != "no" and bool(others or passes_on)
 
 
 def visible(text: str) -> str:
