@@ -4,11 +4,13 @@ import http.client
 import json
 import math
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import openai
+import psutil
 import pytest
 
 from inglenook.runtime.job_queue import MAX_API_WAITING
@@ -183,6 +185,8 @@ def test_pages_paths_and_bad_bodies_are_turned_away(address, hello_model):
 def test_a_key_is_needed_off_loopback_and_then_checked():
     assert "needs an API key" in inglenook("serve", "--host", "0.0.0.0", status=1).stderr
     with serving("--api-key", "open-sesame") as address:
+        listed = [process.as_dict(["cmdline"]) for process in psutil.Process().children()]
+        assert sys.platform == "win32" or "open-sesame" not in str(listed)
         keys = ("", "Bearer wrong", "Bearer ópen", "Bearer open-sesame")
         assert [call(address, "/v1/models", Authorization=key)[0] for key in keys] == [
             401,

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--api-key",
         default=os.environ.get(KEY_VARIABLE, ""),
         metavar="KEY",
-        help=f"lets in other accounts and computers; {KEY_VARIABLE} keeps it out of process lists",
+        help=f"lets in other accounts and computers; {KEY_VARIABLE} keeps it out of shell history",
     )
     parser.add_argument(
         "--tls-cert", type=Path, metavar="FILE", help="serve HTTPS, with this PEM certificate"
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(services: Services, options: argparse.Namespace) -> None:
+    _hide_arguments_with(options.api_key)
     if options.tls_key and not options.tls_cert:
         raise UserError(Phrase("errors", "--tls-key needs --tls-cert. Give both."))
     if options.model:
@@ -75,3 +76,11 @@ def run(services: Services, options: argparse.Namespace) -> None:
             if (counts := services.scheduler.api_counts()) != shown:
                 label, shown = Phrase("progress", "{active} active, {waiting} waiting"), counts
                 status.show(Progress(label.fill(active=counts[0], waiting=counts[1])))
+
+
+def _hide_arguments_with(key: str) -> None:
+    """Every account can list a process's arguments, except on Windows."""
+    if sys.platform != "win32" and key and any(key in argument for argument in sys.argv):
+        from setproctitle import setproctitle
+
+        setproctitle("inglenook serve")
