@@ -5,22 +5,21 @@ import json
 import re
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import tomlkit
 
 from inglenook.core.files.folders import bundled
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 COMMIT = "c0ffee" + "0" * 34
 TOKEN = "hf_good"
 _SMALL_FILE = 100_000
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.repos = {}  # name: {path: bytes}
         self.facts = {}  # name: more fields for its description
         self.refusals = {}  # name: (status, error code)
@@ -37,7 +36,6 @@ class Hub(ThreadingHTTPServer):
         self.stalled = threading.Event()
         self.closing = threading.Event()
         self.digests = {}
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def digest(self, data):
         if data not in self.digests:
@@ -46,8 +44,7 @@ class Hub(ThreadingHTTPServer):
 
     def close(self):
         self.closing.set()
-        self.shutdown()
-        self.server_close()
+        super().close()
 
 
 def write_catalog_of(hub, path):
@@ -65,10 +62,7 @@ def write_catalog_of(hub, path):
     return str(path)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_GET(self):
         hub, address = self.server, urlsplit(self.path)
         hub.tokens.add(token := self.headers.get("Authorization"))

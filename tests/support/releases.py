@@ -1,27 +1,18 @@
 """A releases page on loopback, which redirects `latest` to a tag as GitHub does."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 
-class Releases(ThreadingHTTPServer):
+class Releases(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.page = f"http://127.0.0.1:{self.server_port}/a/b/releases"
+        super().__init__(_Handler)
+        self.page = f"{self.url}/a/b/releases"
         self.redirects = {"/a/b/releases/latest": f"{self.page}/tag/v99.1.0"}
         self.status = 200  # Of every other path.
         self.requests = []  # The headers of each.
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def close(self):
-        self.shutdown()
-        self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_GET(self):
         self.server.requests.append(dict(self.headers))
         target = self.server.redirects.get(self.path)

@@ -6,7 +6,6 @@ import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from keyring.backend import KeyringBackend
@@ -14,6 +13,7 @@ from keyring.backend import KeyringBackend
 from inglenook.server.app import RunningServer
 from inglenook.server.models import Offered
 from tests.support.helpers import INGLENOOK, PATIENCE_S
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 
 @contextmanager
@@ -47,30 +47,22 @@ class Forever:
     pause_s: float = 0
 
 
-class ScriptedServer(ThreadingHTTPServer):
+class ScriptedServer(LoopbackServer):
     """Each reply is a list of chunks, or else (status, headers, body).
 
     A chunk is an object, raw bytes, "stall", "done", or `Forever`. A body may be a list of them.
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.address = f"http://127.0.0.1:{self.server_port}/v1"
+        super().__init__(_Handler)
+        self.address = f"{self.url}/v1"
         self.replies, self.bodies, self.keys, self.requests = [], [], [], []
         self.listing = (200, {}, {"data": [{"id": "org/big"}, {"id": "small"}]})
         self.required_key = None
         self.hung_up = threading.Event()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def close(self):
-        self.shutdown()
-        self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_GET(self):
         with suppress(ConnectionError):
             self._reply(self._refusal() or self.server.listing)

@@ -23,5 +23,4 @@ def own(tmp_path, services):
 @pytest.fixture
 def site():
     with closing(ScriptedServer()) as server:
-        server.host = f"127.0.0.1:{server.server_port}"
         yield server
