@@ -89,16 +89,6 @@ def test_no_stored_figure_is_read_as_zero(home, history):
     assert astuple(details.parts_done) == (11, 4, 3, 2, ())
 
 
-def test_a_release_that_is_still_running_shares_the_waiting_attachments(home, history):
-    shutil.copytree(RELEASED / "2", home)
-    with closing(sqlite3.connect(home / "chats.sqlite", isolation_level=None)) as older:
-        history.chats.set_draft_attachments(None, [Attachment("new.txt", "Tea")])
-        older.execute("INSERT INTO draft_attachment VALUES ('', 'old.txt', 'Jam')")
-        rows = older.execute("SELECT name, text FROM draft_attachment WHERE chat_id = ''")
-        assert rows.fetchall() == [("new.txt", "Tea"), ("old.txt", "Jam")]
-    assert [file.text for file in history.chats.draft_attachments(None)] == ["Tea", "Jam"]
-
-
 def keep_as_backup(home):
     (home / "backups").mkdir()
     with closing(sqlite3.connect(home / "chats.sqlite")) as db:

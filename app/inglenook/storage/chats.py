@@ -109,30 +109,24 @@ class Chats:
                 "SELECT name, text FROM draft_attachment WHERE chat_id = ? ORDER BY rowid",
                 (chat_id or "",),
             )
+            # Format 2 has a file's name and text, where later rows have a part as JSON.
             return tuple(
                 Attachment(name, text) if name else part_from_json(json.loads(text))
                 for name, text in rows
             )
 
     def set_draft_attachments(self, chat_id: str | None, parts: Sequence[Part]) -> None:
-        rows = [(chat_id or "", *_name_and_text(part)) for part in parts]
+        rows = [(chat_id or "", json.dumps(part_to_json(p), ensure_ascii=False)) for p in parts]
         with self._transaction(write=True) as db:
             # They may be on their way into a message.
             self._database.blobs.renew(hashes_in(self.draft_attachments(chat_id)))
             db.execute("DELETE FROM draft_attachment WHERE chat_id = ?", (chat_id or "",))
             if not chat_id or self.find(chat_id):  # A late save must not outlive its chat.
                 db.executemany(
-                    "INSERT INTO draft_attachment (chat_id, name, text) VALUES (?, ?, ?)", rows
+                    "INSERT INTO draft_attachment (chat_id, name, text) VALUES (?, '', ?)", rows
                 )
 
     def _select(self, condition: str, *parameters: object) -> list[Chat]:
         with self._transaction() as db:
             rows = db.execute(f"SELECT * FROM chat WHERE {condition}", parameters)
             return [Chat.from_row(row) for row in rows]
-
-
-def _name_and_text(part: Part) -> tuple[str, str]:
-    """A row without a name holds a part of any type, as JSON."""
-    if isinstance(part, Attachment) and part.name and part == Attachment(part.name, part.text):
-        return part.name, part.text
-    return "", json.dumps(part_to_json(part), ensure_ascii=False)

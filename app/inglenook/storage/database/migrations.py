@@ -62,8 +62,7 @@ MIGRATIONS: dict[int, tuple[str, ...]] = {
         """CREATE TRIGGER drop_draft_attachments AFTER DELETE ON chat
         BEGIN DELETE FROM draft_attachment WHERE chat_id = old.id; END""",
     ),
-    # It brings the newer types of parts, which need no column, and the blob store. An older
-    # program may still be running, and fills the drafts' tables by position, so they stay the same.
+    # It brings the newer types of parts, which need no column, and the blob store.
     3: (
         # A JSON object, for what a chat has beside its settings: its model, tools and approvals.
         "ALTER TABLE chat ADD COLUMN details TEXT NOT NULL DEFAULT '{}'",
