@@ -93,7 +93,7 @@ for _, source, _ in binaries:  # Those from Debian's packages need their notices
     if is_the_systems(source):
         with (WORK / "collected.txt").open("a", encoding="utf-8") as licences:
             licences.write(notice_for(Path(source)))
-if sys.platform == "linux":  # The package's xz packs the modules far tighter than zlib packs each.
+if sys.platform != "darwin":  # The package's LZMA packs the modules far tighter than zlib packs each.
     ZlibArchiveWriter._COMPRESSION_LEVEL = 0
 archive = PYZ(analysis.pure)
 
