@@ -1,4 +1,4 @@
-"""The Windows package under Wine, against the checkout on Linux: its size, and decoding."""
+"""The Windows package under Wine, against the Linux package: its size, and decoding."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks.common import alternate, judge, model_path, show, workplace
 from tests.benchmarks.speed import QUESTION, SEED
-from tests.support.helpers import INGLENOOK, json_lines
+from tests.support.helpers import json_lines
 
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "packaging"))
@@ -29,9 +29,12 @@ def main():
     judge("the installer, MB", setup.stat().st_size / 1e6, at_most=125)
     work = cache_folder() / "windows-installer"
     os.environ.update(wine_in(work).variables)
-    programs = {"Linux": INGLENOOK, "Wine": ["wine", work / "frozen/inglenook/inglenook.exe"]}
+    programs = {
+        "Linux": [cache_folder() / "installer/frozen/inglenook/inglenook"],
+        "Wine": ["wine", work / "frozen/inglenook/inglenook.exe"],
+    }
     with workplace(display=False):
-        results = alternate(3, **{n: partial(decode, p, model) for n, p in programs.items()})
+        results = alternate(7, **{n: partial(decode, p, model) for n, p in programs.items()})
     linux, wine = (show(name, values, "tokens/s") for name, values in results.items())
     judge("decoding, Wine / Linux", wine / linux, at_least=0.9)
 
