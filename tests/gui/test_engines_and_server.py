@@ -6,6 +6,7 @@ from itertools import islice
 
 import openai
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from tests.support.ctranslate_models import scripted_ctranslate
 from tests.support.ggml_models import scripted_ggml
@@ -68,6 +69,11 @@ def test_a_server_is_added_and_its_chats_are_marked_as_leaving(launch, hello_mod
     mark = app.window.composer.destination
     assert app.texts[1] == "From afar"
     assert app.button("Continue") is None
+    app.keys("F5")
+    remote = f"small (the chat is sent to 127.0.0.1:{server.server_port})"
+    assert remote in [action.text() for action in QApplication.activePopupWidget().actions()]
+    QApplication.activePopupWidget().close()
+    app.refocus()
     assert mark.isVisible()
     assert f"sent to 127.0.0.1:{server.server_port}" in mark.text()
     assert "top_k" in greyed(unfolded(app.ui.settings))

@@ -99,3 +99,15 @@ def test_the_sidebar_keeps_the_width_that_it_was_dragged_to(app, launch):
     app = launch()
     app.settle()
     assert app.sidebar.width() == before + 116
+
+
+def test_emptying_the_trash_while_a_title_is_typed_erases_only_the_trash(app, history):
+    add_chat(history, "q", title="Old", trashed=True)
+    app.keys("F2")
+    app.click("Trash")
+    app.wait(lambda: app.rows == ["Trash", "Old"])
+    app.click("Empty the trash…")
+    app.click("Delete", app.dialog())
+    app.refocus()
+    assert len(history.chats.all()) == 5
+    assert history.chats.trash() == []

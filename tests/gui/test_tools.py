@@ -333,6 +333,17 @@ def test_a_server_from_the_form_or_another_app_starts_only_once_it_is_seen(
     app.wait(lambda: "broken" not in app.state.tools.sources)
 
 
+def test_a_cancelled_form_comes_back_after_its_dialog_has_gone(launch):
+    app = launch()
+    app.keys("Ctrl+F11")
+    app.click("Add a server…")
+    field(app.dialog(ServerForm), "Name").setText("tea")
+    close_dialogs(app)
+    app.wait(lambda: not app.window.findChildren(QDialog))
+    app.click("Undo")
+    assert field(app.dialog(ServerForm), "Name").text() == "tea"
+
+
 def test_a_model_that_cannot_use_tools_says_so_before_sending(app):
     app.keys("Ctrl+3")
     app.click("Python")

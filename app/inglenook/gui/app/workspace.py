@@ -31,7 +31,7 @@ from inglenook.gui.state.idle_work import IdleWork
 from inglenook.gui.tools.controls import ToolControls
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import IconButton, column, row
+from inglenook.gui.widgets.basics import IconButton, column, row, set_window_title
 from inglenook.gui.widgets.dialogs import ask_for_files, last_folders
 from inglenook.storage.preferences import Preferences
 from inglenook.storage.records import Chat
@@ -360,9 +360,7 @@ class Workspace(QObject):
 
     def _show_title(self) -> None:
         chat = self.state.chat.chat
-        self.shell.setWindowTitle(
-            f"{chat.title} – Inglenook".replace("[*]", "[*][*]") if chat else "Inglenook"
-        )
+        set_window_title(self.shell, f"{chat.title} – Inglenook" if chat else "Inglenook")
 
     def _show_tuning(self, progress: Progress | None) -> None:
         if not progress:

@@ -23,7 +23,7 @@ from inglenook.gui.widgets.basics import (
     literal,
     popup_menu,
     row,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.flow import FlowLayout
@@ -46,7 +46,7 @@ class Chip(QWidget):
         short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, width)
         self.open = Button(short, on_click, "quiet", "folder" if name.endswith("/") else "attach")
         self.open.setAccessibleName(name)
-        self.open.setToolTip(tooltip(name) if short != name else "")
+        set_tooltip(self.open, name if short != name else "")
         self._size = label(look="small")
         self._choice: tuple[Button, str] | None = None
         margins = (2, 1, 4 if remove else 12, 1)
@@ -76,7 +76,7 @@ class Chip(QWidget):
         button.setIconSize(QSize(14, 14))
         button.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # The arrow comes last.
         button.setAccessibleName(name)
-        button.setToolTip(tooltip(name))
+        set_tooltip(button, name)
         button.setProperty("small", True)
         self._line.insertWidget(2, button)
         self._size.hide()

@@ -5,7 +5,15 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, label, row, tooltip
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    IconButton,
+    column,
+    label,
+    row,
+    set_tooltip,
+)
 from inglenook.gui.widgets.message_input import MessageInput
 
 
@@ -42,8 +50,8 @@ class Composer(QFrame):
         self.field.setPlaceholderText(self.tr("Ask anything"))
         self.thinking = Button(self.tr("Think"), look="chip", icon="bulb")
         self.thinking.setCheckable(True)
-        self.thinking.setToolTip(
-            tooltip(self.tr("Reason before answering: slower, but better at hard questions."))
+        set_tooltip(
+            self.thinking, self.tr("Reason before answering: slower, but better at hard questions.")
         )
         self.meter = _Ring()
         self.meter.setObjectName("ring")
@@ -103,7 +111,7 @@ class Composer(QFrame):
         self.meter.update()
         self.meter_text.setText(f"{used:,} / {size:,}")
         for widget in (self.meter, self.meter_text):
-            widget.setToolTip(tooltip(hint))
+            set_tooltip(widget, hint)
             widget.setVisible(bool(used and size))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QPushButton, QScrollArea, QWidget
 
 from inglenook.chat.completion import MAX_ANSWERS
 from inglenook.core.phrases import Phrase
+from inglenook.gui.models.wording import name_with_host
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import STRETCH, column, label, literal, scrolling
@@ -20,13 +21,6 @@ _HINT = Phrase(
     "Choose 2 to {most}. Their answers stand side by side, and you go on with one. Models that "
     "don't fit in memory together take turns.",
 ).fill(most=MAX_ANSWERS)
-_ON_A_SERVER = Phrase("ModelChoice", "{name} (the chat is sent to {host})")
-
-
-def name_of(model: LocalModel) -> str:
-    if model.server:
-        return say(_ON_A_SERVER.fill(name=model.label, host=model.server[0].host))
-    return model.label
 
 
 def choose_models(
@@ -34,7 +28,7 @@ def choose_models(
 ) -> None:
     chosen = state.chat_actions.next_models or (state.models.current,)
     models = sorted(state.installed_models.usable, key=lambda model: model not in chosen)
-    boxes = [QCheckBox(literal(name_of(model))) for model in models]
+    boxes = [QCheckBox(literal(name_with_host(model))) for model in models]
     column(*boxes, STRETCH, on=(content := QWidget()), gap=8, margins=2)
     area = scrolling(QScrollArea(), content)
     column(label(say(_HINT), "small", wrap=True), area, on=(body := QWidget()), gap=10)
@@ -48,7 +42,7 @@ def choose_models(
     button = show_dialog(parent, say(_TITLE), body, [go]).findChildren(QPushButton)[-1]
     button.setEnabled(False)
     for model, box in zip(models, boxes, strict=True):
-        box.setAccessibleName(name_of(model))
+        box.setAccessibleName(name_with_host(model))
         box.toggled.connect(lambda: button.setEnabled(2 <= len(ticked()) <= MAX_ANSWERS))
         box.setChecked(model in chosen)
     boxes[0].setFocus()

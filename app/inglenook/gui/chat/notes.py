@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from inglenook.gui.chat.model_choice import name_of
+from inglenook.gui.models.wording import name_with_host
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.banner import Banner, Offer
 from inglenook.gui.widgets.basics import column
@@ -61,7 +61,7 @@ class ChatNotes(QWidget):
 
     def _about_several_models(self) -> tuple[str, Offer | None]:
         actions = self._state.chat_actions
-        names = self.tr(", ").join(map(name_of, actions.next_models))
+        names = self.tr(", ").join(map(name_with_host, actions.next_models))
         text = self.tr("Your next message goes to {names}.").format(names=names)
         return text * bool(names), (self.tr("Cancel"), lambda: actions.ask_next(()))
 

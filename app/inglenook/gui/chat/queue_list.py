@@ -16,7 +16,7 @@ from inglenook.gui.widgets.basics import (
     label,
     row,
     scrolling,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.pages import Elided, joined, tab_before
 
@@ -57,7 +57,7 @@ class QueueList(QScrollArea):
         queue = self._state.queue
         words = joined(" ".join(message.text[:300].split()), *(f.name for f in message.files[:5]))
         text = Elided(words)
-        text.setToolTip(tooltip(words))
+        set_tooltip(text, words)
         line = row(
             label(self.tr("Queued") if busy else self.tr("Not sent yet"), "small"),
             text,

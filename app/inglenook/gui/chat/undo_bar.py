@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from inglenook.gui.state.typed.undo import Step, Undo
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import add_action, tooltip
+from inglenook.gui.widgets.basics import add_action, set_tooltip
 
 _MOST_IN_MENU, _MENU_WIDTH = 20, 420
 
@@ -25,7 +25,7 @@ class UndoBar(Banner):
         self.action.setShortcuts(QKeySequence.StandardKey.Undo)
         self.action.triggered.connect(self._undo_latest)
         keys = self.action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        self.button.setToolTip(tooltip(keys))
+        set_tooltip(self.button, keys)
         self.dismissed.connect(self._on_dismissed)
         undo.changed.connect(self._on_changed)
         undo.offered.connect(self._show)

@@ -10,7 +10,15 @@ from inglenook.chat.presets import NEEDS_CHINESE, Preset
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import logo, theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, label, row, tooltip
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    clear,
+    column,
+    label,
+    row,
+    set_tooltip,
+)
 from inglenook.library.catalog import catalog, entry_for
 from inglenook.library.local_model import LocalModel
 
@@ -88,7 +96,7 @@ class Welcome(QWidget):
         name = self.fontMetrics().elidedText(say(preset.name), Qt.TextElideMode.ElideRight, room)
         button = Button(name, partial(self._toggle, preset), "chip")
         button.setCheckable(True)
-        button.setToolTip(tooltip(preset.system[:400] or say(preset.name)))
+        set_tooltip(button, preset.system[:400] or say(preset.name))
         return button
 
     def _toggle(self, preset: Preset) -> None:

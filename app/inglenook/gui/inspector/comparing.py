@@ -25,7 +25,15 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import MarkdownView
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row, scrolling, tooltip
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    column,
+    label,
+    row,
+    scrolling,
+    set_tooltip,
+)
 from inglenook.gui.widgets.pages import Elided, joined
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.storage.exporters.endings import ENDINGS
@@ -44,7 +52,7 @@ class _Card(QFrame):
         self._first_token_at, self._shown_at, self._tokens = 0.0, 0.0, 0
         title = self.tr("Answer {number}").format(number=number)
         self.name, self.facts = Elided(model or title, "strong"), Elided(look="small")
-        self.name.setToolTip(tooltip(model or title))
+        set_tooltip(self.name, model or title)
         self.view = MarkdownView(joined(title, model), formulas)
         self.keep = Button(self.tr("Keep this one"), look="chip")
         self.keep.setAccessibleName(self.tr("Keep answer {number}").format(number=number))

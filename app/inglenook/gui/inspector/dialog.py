@@ -54,7 +54,7 @@ class Inspector(Sheet):
     def _page(self, index: int) -> QWidget:
         model, need = self._model, ("forced_tokens", "show_prompt", "score")[index]
         able = model and supports(model.engine, need) and self._answer.details.parts_done is None
-        if index == 0 and self._trace:
+        if index == 0 and self._trace and self._trace.logprobs:
             return ConfidencePage(
                 self._trace, self._branch if able and not self._state.chat_actions.busy else None
             )

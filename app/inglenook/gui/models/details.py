@@ -23,7 +23,16 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, frame, label, row, tooltip
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    clear,
+    column,
+    frame,
+    label,
+    row,
+    set_tooltip,
+)
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.pages import ColumnPage, Elided, joined
 from inglenook.gui.widgets.text_input import TextInput
@@ -142,7 +151,7 @@ class DetailsView(ColumnPage):
         clear(self._grid)
         for number, (name, value) in enumerate(lines.items()):
             shown = Elided(str(value or self.tr("Not stated")))
-            shown.setToolTip(tooltip(shown.text()))
+            set_tooltip(shown, shown.text())
             self._grid.addWidget(label(name, "muted"), number, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(shown, number, 1)
 

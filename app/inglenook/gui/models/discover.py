@@ -18,7 +18,7 @@ from inglenook.gui.widgets.basics import (
     label,
     row,
     set_look,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.pages import Elided, joined, tab_before
 from inglenook.library.catalog import CatalogEntry, catalog, embedder_entry
@@ -67,7 +67,7 @@ class CatalogCard(QFrame):
         }
         usual = self.tr("Add vision") if copies else self.tr("Download")
         name = names.get(task.state if task else "", usual)
-        self.button.setToolTip(tooltip(say(_LACKS_PROJECTOR)) if copies and not here else "")
+        set_tooltip(self.button, say(_LACKS_PROJECTOR) if copies and not here else "")
         self.button.show_as(self.tr("Installed") if here else name)
         self.button.setEnabled(not here and not under_way)
         self.button.setAccessibleName(f"{self.button.text()} {entry.name}")

@@ -28,7 +28,7 @@ from inglenook.gui.models.wording import (
 from inglenook.gui.state.installed_models import InstalledModels
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, row, tooltip
+from inglenook.gui.widgets.basics import Button, row, set_tooltip
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.text_input import ENTER_KEYS
 from inglenook.library.file_facts import FileFacts
@@ -80,9 +80,7 @@ class ModelList(QListWidget):
         self.models = models
         self.addItems([f"{model.name}, {self.facts(model)}" for model in models])
         for number, model in enumerate(models):
-            self.item(number).setToolTip(
-                tooltip(f"{model.name}\n{explain_quant(model.quant)}".strip())
-            )
+            set_tooltip(self.item(number), f"{model.name}\n{explain_quant(model.quant)}".strip())
         self.setCurrentRow(models.index(chosen) if chosen in models else 0)
         self.blockSignals(False)
         self.setFixedHeight(len(models) * self.row_height + 2)

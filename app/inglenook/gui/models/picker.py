@@ -11,7 +11,7 @@ from inglenook.gui.models.wording import SEES, explain_quant, origin, placement
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, add_action, row, tooltip
+from inglenook.gui.widgets.basics import Button, add_action, row, set_tooltip
 from inglenook.gui.widgets.pages import Elided, joined
 
 _MAX_MODELS = 15
@@ -54,7 +54,7 @@ class ModelPicker(QWidget):
         quant = models.current.quant if models.current else ""
         room = max(80, self.width() - 60)
         self.button.show_as(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room))
-        self.button.setToolTip(tooltip(f"{name}\n{explain_quant(quant)}".strip()))
+        set_tooltip(self.button, f"{name}\n{explain_quant(quant)}".strip())
         self.button.setAccessibleName(self.tr("Model: {name}").format(name=name))
         self._show_status()
 
@@ -78,7 +78,7 @@ class ModelPicker(QWidget):
         self.status.setText(
             joined(text, *tasks, serving.address and served.format(active=active, waiting=waiting))
         )
-        self.status.setToolTip(tooltip(placement(layers)) if layers else "")
+        set_tooltip(self.status, placement(layers) if layers else "")
 
     def _fill_menu(self) -> None:
         menu, models = self.menu, self._state.models

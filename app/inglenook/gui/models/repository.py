@@ -27,7 +27,7 @@ from inglenook.gui.widgets.basics import (
     label,
     literal,
     row,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.pages import ColumnPage, Elided, joined, tab_before
 from inglenook.library.hub.listings import Listing, Offer, preselect
@@ -147,7 +147,7 @@ class RepositoryView(ColumnPage):
             here = any(
                 model.satisfies(offer.reference) for model in self._state.installed_models.all
             )
-            choice.setToolTip(tooltip(offer.label))
+            set_tooltip(choice, offer.label)
             notes = joined(
                 quant_note(offer.label),
                 offer.parts > 1 and self.tr("{count} files").format(count=offer.parts),

@@ -56,11 +56,10 @@ class ServersDialog(Sheet):
 
     def _offer_typing_back(self) -> None:
         """Offers to undo closing. The text is kept only in memory, since it may hold a secret."""
-        state, window = self._state, self.parentWidget()
+        state, window = self._state, self.main_window()
         address, key = self.address.text(), self.key.text()
 
         def open_again() -> None:
-            assert window
             dialog = ServersDialog(state, window)
             dialog.address.setText(address)
             dialog.key.setText(key)

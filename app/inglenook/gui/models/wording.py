@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 from inglenook.core.phrases import Phrase
 from inglenook.engines.hardware.planning import Verdict
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import label, set_look, tooltip
+from inglenook.gui.widgets.basics import label, set_look, set_tooltip
 from inglenook.library.local_model import LocalModel, Source
 
 # Each verdict's look, name and meaning.
@@ -67,6 +67,14 @@ def origin(model: LocalModel) -> str:
     return _APPS.get(model.source) or say(Phrase("models", "Your file"))
 
 
+def name_with_host(model: LocalModel) -> str:
+    """For wherever choosing a model sends it the chat at once."""
+    if not model.server:
+        return model.label
+    remote = Phrase("ModelChoice", "{name} (the chat is sent to {host})")
+    return say(remote.fill(name=model.label, host=model.server[0].host))
+
+
 def quant_note(quant: str) -> str:
     """What a name such as Q4_K_M means for the user. Empty for a name that we don't know."""
     named = re.match(r"(?:UD-)?(?:[IT]?Q|B?F|MXFP|INT)(\d+)", quant, re.IGNORECASE)
@@ -90,7 +98,7 @@ def show_verdict(widget: QLabel, verdict: Verdict) -> None:
     look, name, meaning = VERDICTS[verdict]
     set_look(widget, look)
     widget.setText(say(name))
-    widget.setToolTip(tooltip(say(meaning)))
+    set_tooltip(widget, say(meaning))
 
 
 def placement(layers: Mapping[str, int]) -> str:

@@ -9,7 +9,7 @@ from inglenook.gui.chat.composer import Composer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, row, tooltip
+from inglenook.gui.widgets.basics import Button, row, set_tooltip
 from inglenook.gui.widgets.pages import Elided, tab_after
 from inglenook.storage.records import Project
 
@@ -24,12 +24,12 @@ class ProjectChip(QWidget):
         self._state = state
         projects = state.projects
         self._name = Button("", lambda: (p := projects.of_open_chat) and show_project(p), "source")
-        self._name.setToolTip(tooltip(self.tr("This chat answers from this project.")))
+        set_tooltip(self._name, self.tr("This chat answers from this project."))
         self.exact = Button(self.tr("Exact quotes"), self._toggle_exact, "source")
         self.exact.setCheckable(True)
         self.exact.setProperty("quiet", True)
-        self.exact.setToolTip(
-            tooltip(self.tr("The model can quote only words that are really in your files."))
+        set_tooltip(
+            self.exact, self.tr("The model can quote only words that are really in your files.")
         )
         self._status = Elided(look="small")
         row(self._name, self.exact, self._status, on=self, gap=6).setStretch(2, 1)

@@ -117,7 +117,8 @@ class ProjectPage(ColumnPage):
 
     def _on_typed(self) -> None:
         self._is_edited = True
-        self._saving.start()
+        if not self._saving.isActive():  # A restart would put off the save while typing lasts.
+            self._saving.start()
 
     def _save_instructions(self) -> None:
         if not self._is_edited:

@@ -24,7 +24,15 @@ from inglenook.gui.theme import room_for_a_window, theme
 from inglenook.gui.tools.decisions import DECISIONS
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, announce
-from inglenook.gui.widgets.basics import Button, IconButton, column, frame, row, set_look, tooltip
+from inglenook.gui.widgets.basics import (
+    Button,
+    IconButton,
+    column,
+    frame,
+    row,
+    set_look,
+    set_tooltip,
+)
 from inglenook.gui.widgets.copy_button import CopyButton
 from inglenook.gui.widgets.message_input import MessageInput
 from inglenook.gui.widgets.pages import Elided
@@ -204,9 +212,7 @@ class QuickWindow(QWidget):
             (onward, onward.accessibleName(), "Ctrl+O"),
         ):
             QShortcut(sequence := QKeySequence(keys), self, button.click)
-            button.setToolTip(
-                tooltip(f"{name}  {sequence.toString(sequence.SequenceFormat.NativeText)}")
-            )
+            set_tooltip(button, f"{name}  {sequence.toString(sequence.SequenceFormat.NativeText)}")
 
     def _restyle(self) -> None:
         self.field.setFont(theme().reading_font())

@@ -22,7 +22,15 @@ from inglenook.core.settings.kinds import (
 )
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, label, row, tooltip
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    IconButton,
+    column,
+    label,
+    row,
+    set_tooltip,
+)
 from inglenook.gui.widgets.dialogs import ask_for_files
 from inglenook.gui.widgets.switch import Switch
 from inglenook.gui.widgets.text_input import TextInput
@@ -63,7 +71,7 @@ class Editor(QWidget):
         else:
             top.addWidget(control)
         self._problem.hide()
-        self.setToolTip(tooltip(say(setting.help)))
+        set_tooltip(self, say(setting.help))
         self.adopt(control)
 
     def adopt(self, control: QWidget) -> None:
@@ -75,12 +83,12 @@ class Editor(QWidget):
 
     def show_supported(self, supported: bool) -> None:
         excuse = self.tr("This model's engine can't honour this setting.")
-        self.setToolTip(tooltip(say(self.setting.help) if supported else excuse))
+        set_tooltip(self, say(self.setting.help) if supported else excuse)
 
     def explain(self) -> None:
         """Where there is room, the help is on the page and not in a tooltip."""
         self.lines.insertWidget(1, label(say(self.setting.help), "small", wrap=True))
-        self.setToolTip("")
+        set_tooltip(self, "")
         if isinstance(self.control, QDoubleSpinBox | QComboBox):
             self._width = _WIDE_CONTROL
             self._fit_width()

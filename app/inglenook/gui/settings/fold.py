@@ -5,7 +5,14 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from inglenook.gui.widgets.basics import Button, IconButton, column, label, row, tooltip
+from inglenook.gui.widgets.basics import (
+    Button,
+    IconButton,
+    column,
+    label,
+    row,
+    set_tooltip,
+)
 
 
 class Fold(QWidget):
@@ -36,7 +43,7 @@ class Fold(QWidget):
     def show_count(self, in_force: int, *, can_reset: bool) -> None:
         text = self.tr("Settings in force: {count}").format(count=in_force)
         self.count.setText(str(in_force))
-        self.count.setToolTip(tooltip(text))
+        set_tooltip(self.count, text)
         self.count.setVisible(bool(in_force))
         self.button.setAccessibleDescription(text)
         self.reset.setVisible(can_reset)

@@ -150,7 +150,7 @@ class LoadDialog(Sheet):
         self.begun.emit()
 
     def _offer_changes_back(self, saved: Values) -> None:
-        state, model, window, values = self._state, self._model, self.parentWidget(), self._values
+        state, model, window, values = self._state, self._model, self.main_window(), self._values
         invalid = {
             key: editor.text()
             for key, editor in self.editors.items()
@@ -159,7 +159,6 @@ class LoadDialog(Sheet):
         changes = {key: value for key, value in values.items() if value != saved[key]}
 
         def open_again() -> None:
-            assert window
             dialog = LoadDialog(state, window, model)
             dialog.begun.connect(partial(dialog.resume, changes, invalid))
             dialog.open()

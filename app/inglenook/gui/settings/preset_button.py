@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy
 from inglenook.chat.presets import Preset
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, add_action, tooltip
+from inglenook.gui.widgets.basics import Button, add_action, set_tooltip
 
 _MOST_IN_MENU = 10
 
@@ -41,7 +41,7 @@ class PresetButton(Button):
         shown = form.format(name=metrics.elidedText(name, Qt.TextElideMode.ElideRight, room))
         self.show_as(f"   {shown}")  # Qt leaves out the padding of a button that has a menu.
         self.setAccessibleName(self.tr("Preset: {name}").format(name=form.format(name=name)))
-        self.setToolTip(tooltip(self.accessibleName()))
+        set_tooltip(self, self.accessibleName())
 
     def _fill_menu(self) -> None:
         menu, presets, own = self._menu, self._state.presets, self._state.chat_preset

@@ -120,13 +120,10 @@ class PresetForm(Sheet):
         field.setFocus()
 
     def _offer_back(self) -> None:
-        state, typed, window = self._state, self._typed(), self.parentWidget()
+        state, typed, window = self._state, self._typed(), self.main_window()
         instead_of, on_saved = self._instead_of, self._on_saved
-        while window and window.parentWidget():
-            window = window.parentWidget()
 
         def reopen() -> None:
-            assert window
             form = PresetForm(state, window, typed, instead_of=instead_of, on_saved=on_saved)
             form._untouched = None
             form.open()

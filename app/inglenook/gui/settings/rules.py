@@ -20,7 +20,7 @@ from inglenook.gui.widgets.basics import (
     frame,
     popup_menu,
     row,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.flow import FlowLayout
 from inglenook.gui.widgets.pages import tab_after
@@ -33,7 +33,7 @@ def fill_rule_menu(menu: QMenu, state: AppState, open_rule: Callable[[str], obje
     menu.setToolTipsVisible(True)
     for rule in CONSTRAINT_SETTINGS:
         action = add_action(menu, say(rule.label), partial(open_rule, rule.key))
-        action.setToolTip(tooltip(say(rule.help)))
+        set_tooltip(action, say(rule.help))
         action.setEnabled(state.models.supports(rule.key))
 
 
@@ -83,7 +83,7 @@ class RuleChips(QWidget):
         )
         edit = Button(shown, partial(self._open_rule, rule.key), "rule")
         edit.setAccessibleName(text)
-        edit.setToolTip(tooltip(f"{say(rule.help)}\n\n{value}"))
+        set_tooltip(edit, f"{say(rule.help)}\n\n{value}")
         reset = partial(self._remove, rule.key, name)
         remove = IconButton("close", self.tr("Remove {name}").format(name=name), reset, size=20)
         row(edit, remove, on=(chip := frame("rule")), gap=0, margins=(2, 1, 4, 1))

@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 from inglenook.gui.sidebar.dragging import Drag
 from inglenook.gui.sidebar.row_painter import MORE_WIDTH, RowPainter
 from inglenook.gui.sidebar.rows import Place, Row
-from inglenook.gui.widgets.basics import tooltip
+from inglenook.gui.widgets.basics import set_tooltip
 from inglenook.gui.widgets.text_input import ENTER_KEYS
 from inglenook.storage.records import Chat
 
@@ -102,7 +102,7 @@ class ChatList(QListWidget):
                 item.setData(Qt.ItemDataRole.AccessibleTextRole, spoken)
             if entry.chat:
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                item.setToolTip(tooltip(entry.title))
+                set_tooltip(item, entry.title)
             else:
                 flags = Qt.ItemFlag
                 item.setFlags(flags.ItemIsEnabled if entry.is_folder else flags.NoItemFlags)
@@ -135,6 +135,10 @@ class ChatList(QListWidget):
             self.editItem(self.currentItem())
             if typed and isinstance(field := self.indexWidget(self.currentIndex()), QLineEdit):
                 field.setText(typed)
+
+    def finish_renaming(self) -> None:
+        if self.state() == self.State.EditingState:
+            self.setFocus()
 
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         if hint == hint.RevertModelCache and isinstance(editor, QLineEdit):

@@ -35,6 +35,7 @@ class Sidebar(QFrame):
         self._state, self._projects = state, projects
         self._limit = _PAGE
         self._chats: list[Chat] = []
+        self._trashed: list[Chat] = []
         self._asked = 0
         self.folded = set(map(str, state.services.preferences.get("folded", list[str]())))
         self.filing = Filing(state, self)
@@ -46,7 +47,9 @@ class Sidebar(QFrame):
         )
         self._lens.setText(self.tr("Search chats"))
         self.list = ChatList()
-        self.empty_trash = Button(self.tr("Empty the trash…"), self._empty_trash)
+        self.empty_trash = Button(
+            self.tr("Empty the trash…"), lambda: self.filing.purge(self._trashed)
+        )
         self.models = Button(self.tr("Models"), look="flat", icon="models")
         self.trash = IconButton("trash", self.tr("Trash"), self._start_over)
         self.trash.setCheckable(True)
@@ -167,6 +170,7 @@ class Sidebar(QFrame):
 
     def _start_over(self) -> None:
         self._limit = _PAGE
+        self.list.finish_renaming()
         self.list.scrollToTop()
         self.refresh()
 
@@ -184,6 +188,7 @@ class Sidebar(QFrame):
             )
 
     def _show_trash(self, chats: list[Chat]) -> None:
+        self._trashed = chats
         rows = [Row(self.tr("Trash")), *(Row(chat.title, chat) for chat in chats)] if chats else []
         self._show(rows, self.tr("The trash is empty"))
         self.empty_trash.setVisible(bool(chats))
@@ -254,6 +259,3 @@ class Sidebar(QFrame):
                 self.filing.rename(chat, typed)
 
         self._state.undo.offer(say(DISCARDED), type_again, chat.id)
-
-    def _empty_trash(self) -> None:
-        self.filing.purge([entry.chat for entry in self.list.rows if entry.chat])

@@ -12,7 +12,15 @@ from inglenook.gui.tools.decisions import DECISIONS
 from inglenook.gui.tools.exact_text import ExactText
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import Button, IconButton, clear, column, label, row, tooltip
+from inglenook.gui.widgets.basics import (
+    Button,
+    IconButton,
+    clear,
+    column,
+    label,
+    row,
+    set_tooltip,
+)
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.flow import FlowLayout
 from inglenook.gui.widgets.pages import Elided, tab_after, tab_stops
@@ -46,7 +54,7 @@ class ApprovalCard(QFrame):
                 say(text), partial(self.decide, decision), look
             )
             button.setAutoDefault(False)  # In a dialog, Enter must not choose for the user.
-            button.setToolTip(tooltip(_native(keys)))
+            set_tooltip(button, _native(keys))
             buttons.addWidget(button)
         self._keys = Elided(look="small")
         head = row(self._title, self._enlarge)

@@ -8,7 +8,7 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.tools.wording import cost_line
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, Offer
-from inglenook.gui.widgets.basics import Button, tooltip
+from inglenook.gui.widgets.basics import Button, set_tooltip
 from inglenook.library.file_facts import READ
 
 
@@ -35,7 +35,7 @@ class ToolsChip(Button):
         self.show_as(f"{len(names)}", "tools")
         self.setAccessibleName(self.tr("Tools for this chat…"))
         self.setAccessibleDescription(about := f"{', '.join(names)}\n{cost_line(state)}")
-        self.setToolTip(tooltip(about))
+        set_tooltip(self, about)
         if not (problem := self._problem(names) if names else None):
             self.note.hide()
         elif not self.note.is_telling(problem[0]):

@@ -27,7 +27,7 @@ from inglenook.gui.widgets.basics import (
     row,
     scrolling,
     set_look,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.dialogs import ask_for_folder
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_before, tab_stops
@@ -221,7 +221,7 @@ class _SourceRow(QWidget):
             joined(effect_of(tool), say(_ABOUT.fill(tokens=estimated_cost(tool.tool)))), "small"
         )
         about = Elided(description, "small", is_prose=True)
-        about.setToolTip(tooltip(tool.tool.description[:2000]))
+        set_tooltip(about, tool.tool.description[:2000])
         about.setContentsMargins(22, 0, 0, 6)
         self._tools.addLayout(row(box, STRETCH, facts))
         self._tools.addWidget(about)

@@ -95,11 +95,10 @@ class ServerForm(Sheet):
 
     def _offer_typing_back(self) -> None:
         """The text is kept only in memory, since it may hold a secret."""
-        state, window, old = self._state, self.parentWidget(), self._old
+        state, window, old = self._state, self.main_window(), self._old
         typed, page = self._typed(), self.tabs.currentIndex()
 
         def open_again() -> None:
-            assert window
             form = ServerForm(state, window, old)
             form._set_typed(typed)
             form.tabs.setCurrentIndex(page)

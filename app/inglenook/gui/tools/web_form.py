@@ -103,6 +103,6 @@ class WebForm(Sheet):
         self._news.tell(say(error.phrase), problem=True)
 
     def _offer_typing_back(self) -> None:
-        state, window, web, then = self._state, self.parentWidget(), self._typed(), self._then
-        if window and (web.address, web.allowed) != (self._first.address, self._first.allowed):
+        state, window, web, then = self._state, self.main_window(), self._typed(), self._then
+        if (web.address, web.allowed) != (self._first.address, self._first.allowed):
             state.undo.offer(say(DISCARDED), lambda: WebForm(state, window, web, then).open())

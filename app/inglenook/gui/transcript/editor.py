@@ -18,7 +18,14 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.edits import Files
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.scroller import Scroller
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, row, tooltip
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    IconButton,
+    column,
+    row,
+    set_tooltip,
+)
 from inglenook.gui.widgets.dialogs import ask_for_files
 from inglenook.gui.widgets.message_input import MessageInput
 from inglenook.gui.widgets.pages import tab_after, tab_before
@@ -119,10 +126,10 @@ class MessageEditor(QFrame):
         """The send key presses the last. Only for the latest question is that a new answer."""
         message, state = self.message, self._state
         buttons = [Button(self.tr("Save"), self.save)]
-        buttons[0].setToolTip(tooltip(self.tr("Keeps the messages that follow.")))
+        set_tooltip(buttons[0], self.tr("Keeps the messages that follow."))
         if message.role == "user":
             send = Button(self.tr("Send"), self._send)
-            send.setToolTip(tooltip(self.tr("Gets a new answer, and goes on from there.")))
+            set_tooltip(send, self.tr("Gets a new answer, and goes on from there."))
             later = (m for m in state.chat.messages if m.role == "user" and m.id > message.id)
             buttons.insert(0 if any(later) else 1, send)
         elif message.parent_id and state.chat_actions.can_continue:

@@ -16,7 +16,7 @@ from inglenook.gui.widgets.basics import (
     IconButton,
     label,
     row,
-    tooltip,
+    set_tooltip,
 )
 from inglenook.gui.widgets.copy_button import CopyButton
 from inglenook.markup.html import HtmlWriter
@@ -101,10 +101,9 @@ class Footer(QWidget):
             self._offer_parts()
         self._facts_text = "" if live or message.role == "user" else self._facts()
         self._fit_facts()
-        self.facts.setToolTip(
-            tooltip(self._more_facts())
-            if message.details.usage and not message.details.edited
-            else ""
+        set_tooltip(
+            self.facts,
+            self._more_facts() if message.details.usage and not message.details.edited else "",
         )
 
     def _offer_parts(self) -> None:
@@ -135,7 +134,7 @@ class Footer(QWidget):
             hint = self.tr("The model always sees this message. Press to unpin it.")
             if not is_pinned:
                 hint = self.tr("The model doesn't see this message. Press to put it back.")
-            self.mark.setToolTip(tooltip(hint))
+            set_tooltip(self.mark, hint)
             self.mark.setAccessibleDescription(hint)
             self.mark.setEnabled(not busy)
             self.mark.setVisible(bool(use))

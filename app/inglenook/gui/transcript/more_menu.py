@@ -7,6 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inglenook.gui.chat.model_choice import choose_models
+from inglenook.gui.models.wording import name_with_host
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.formulas import Formulas
@@ -56,9 +57,8 @@ class MoreMenu(QObject):
 
     def fill_with_models(self, menu: QMenu, answer: StoredMessage) -> None:
         for model in self._state.installed_models.usable:
-            add_action(
-                menu, model.label, partial(self._state.chat_actions.regenerate, answer, model)
-            )
+            ask = partial(self._state.chat_actions.regenerate, answer, model)
+            add_action(menu, name_with_host(model), ask)
 
     def fill_with_counts(self, menu: QMenu, answer: StoredMessage) -> None:
         for count in (2, 3, 4):

@@ -9,7 +9,7 @@ from inglenook.gui.chat.pictures import PictureViewer, load_picture, within
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.part_views import PartView
-from inglenook.gui.widgets.basics import label, row, tooltip
+from inglenook.gui.widgets.basics import label, row, set_tooltip
 
 _LARGEST = QSize(340, 260)
 _RADIUS = 10
@@ -34,7 +34,7 @@ class PictureView(PartView):
         self._caption = label(self._name, "muted")
         row(self._caption, on=self, margins=(11, 3, 11, 3))
         self.setAccessibleName(self._name)
-        self.setToolTip(tooltip(self._name))
+        set_tooltip(self, self._name)
         self._button = _Overlay(self)
         self._button.setAccessibleName(self._name)
         self._button.setCursor(Qt.CursorShape.PointingHandCursor)

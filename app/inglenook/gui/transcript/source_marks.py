@@ -23,7 +23,7 @@ from inglenook.gui.theme import theme
 from inglenook.gui.transcript.document import DocumentWriter
 from inglenook.gui.transcript.highlighter import utf16_length
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import tooltip
+from inglenook.gui.widgets.basics import set_tooltip
 
 _LINK = re.compile("source:([0-9]{1,9})(?:-([0-9]{1,9})-([0-9]{1,9}))?")
 _TIP_CHARACTERS = 1200  # More than a project's passage has.
@@ -101,7 +101,7 @@ class SourceMarks(QObject):
             form.setBackground(theme().colour("good_wash"))
             return form
         form = QTextCharFormat()
-        form.setToolTip(tooltip(self.tr("Not found in the sources")))
+        set_tooltip(form, self.tr("Not found in the sources"))
         form.setBackground(theme().colour("danger_wash"))
         form.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
         form.setUnderlineColor(theme().colour("danger"))

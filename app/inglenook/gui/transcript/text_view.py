@@ -9,6 +9,7 @@ from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QFocusEvent,
+    QImage,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
@@ -123,8 +124,10 @@ class TextView(QTextBrowser):
         cursor.setPosition(min(position, last), QTextCursor.MoveMode.KeepAnchor)
         self.setTextCursor(cursor)
 
-    def loadResource(self, kind: int, name: QUrl | str) -> None:
-        """Nothing that a model writes may load a file."""
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage:
+        """Nothing may load a file. Given None, Qt would open it by itself."""
+        (blank := QImage(1, 1, QImage.Format.Format_Alpha8)).fill(0)
+        return blank
 
     def createMimeDataFromSelection(self) -> QMimeData:
         """Formulas are copied as their LaTeX."""

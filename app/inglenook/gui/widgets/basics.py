@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QKeyEvent, QPaintEvent
+from PySide6.QtGui import QAction, QKeyEvent, QPaintEvent, QTextCharFormat
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QLayout,
+    QListWidgetItem,
     QMenu,
     QProgressBar,
     QPushButton,
@@ -25,7 +26,7 @@ from inglenook.gui.widgets.text_input import ENTER_KEYS
 
 STRETCH = None
 COLUMN_WIDTH = 740
-_FULL_SIZE = 32
+_FULL_SIZE, _UNWRAPPED_TOOLTIP = 32, 60
 Item = QWidget | QLayout | int | None
 Margins = int | tuple[int, int, int, int]
 
@@ -103,8 +104,17 @@ def set_look(widget: QWidget, look: str) -> None:
 
 
 def tooltip(text: str) -> str:
-    """Rich text, so that it wraps; escaped, so that it stays text."""
-    return f"<qt>{escape(text)}</qt>".replace("\n", "<br>")
+    """Qt guesses whether a tooltip is HTML. This always is, so that its text can be escaped."""
+    spacing = "pre" if len(text) <= _UNWRAPPED_TOOLTIP else "pre-wrap"
+    return text and f'<div style="white-space: {spacing}">{escape(text)}</div>'
+
+
+def set_tooltip(target: QWidget | QAction | QListWidgetItem | QTextCharFormat, text: str) -> None:
+    target.setToolTip(tooltip(text))
+
+
+def set_window_title(window: QWidget, title: str) -> None:
+    window.setWindowTitle(title.replace("[*]", "[*][*]"))  # One alone is Qt's mark for "modified".
 
 
 def literal(text: str) -> str:
@@ -208,7 +218,7 @@ class IconButton(QToolButton):
     def show_as(self, icon: str, name: str) -> None:
         self._icon = icon
         self.setAccessibleName(name)
-        self.setToolTip(name)
+        set_tooltip(self, name)
         self._tint()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -16,7 +16,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from inglenook.gui.widgets.basics import Item, column, label, scrolling, side_margin, tooltip
+from inglenook.gui.widgets.basics import (
+    Item,
+    column,
+    label,
+    scrolling,
+    set_tooltip,
+    side_margin,
+)
 
 
 class ColumnPage(QScrollArea):
@@ -38,7 +45,7 @@ class Elided(QLabel):
     def __init__(self, text: str = "", look: str = "", *, is_prose: bool = False) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self._mode = Qt.TextElideMode.ElideRight if is_prose else Qt.TextElideMode.ElideMiddle
-        self._whole = ""
+        self._own_tooltip = ""
         self.setText(text)
         self.setProperty("look", look)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
@@ -49,11 +56,9 @@ class Elided(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
         text = self.fontMetrics().elidedText(self.text(), self._mode, area.width() + 1)
-        if text != self.text() and self.toolTip() in ("", self._whole):
-            self._whole = tooltip(self.text())
-            self.setToolTip(self._whole)
-        elif self._whole and self.toolTip() == self._whole:
-            self.setToolTip("")
+        if self.toolTip() == self._own_tooltip:  # Otherwise it was given one.
+            set_tooltip(self, self.text() if text != self.text() else "")
+            self._own_tooltip = self.toolTip()
         with QPainter(self) as painter:
             painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
 
@@ -77,9 +82,15 @@ def captioned(control: QWidget, explanation: str = "") -> QBoxLayout:
     )
 
 
+class _ChoiceBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling a page must not change the choices that pass under the pointer."""
+        event.ignore()
+
+
 def choice_box(name: str) -> QComboBox:
     """Long items widen its list, and not the box."""
-    box = QComboBox(minimumContentsLength=14)
+    box = _ChoiceBox(minimumContentsLength=14)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setAccessibleName(name)
     return box

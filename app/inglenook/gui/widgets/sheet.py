@@ -8,7 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QDialog, QWidget
 
 from inglenook.gui.theme import room_for_a_window, theme
-from inglenook.gui.widgets.basics import Item, column, label, row
+from inglenook.gui.widgets.basics import Item, column, label, row, set_window_title
 from inglenook.gui.widgets.pages import Elided
 
 
@@ -21,10 +21,17 @@ class Sheet(QDialog):
         self.finished.connect(lambda: setattr(self, "gone", True))
 
     def fill(self, title: str, *items: Item) -> QBoxLayout:
-        self.setWindowTitle(title)
+        set_window_title(self, title)
         lines = column(heading := Elided(title, "strong"), *items, on=self, gap=12, margins=20)
         heading.setVisible(sys.platform == "darwin")  # There it hangs from the window, untitled.
         return lines
+
+    def main_window(self) -> QWidget:
+        """The parent for a dialog that Undo opens again, when those in between have gone."""
+        window: QWidget = self
+        while parent := window.parentWidget():
+            window = parent
+        return window
 
     def showEvent(self, event: QShowEvent) -> None:
         wanted = QSize(max(self.width(), self.minimumSizeHint().width()), self.height())
