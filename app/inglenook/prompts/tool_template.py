@@ -29,7 +29,7 @@ NO_TOOLS = Phrase(
     "or choose a model that is marked as using tools, such as Qwen3.5.",
 )
 # Digits, which no template changes or escapes.
-_TOOL, _VALUE, _RESULT, _TEXT, _THOUGHT = (f"52960814730{n}" for n in range(5))
+_TOOL, _VALUE, _RESULT, _TEXT, _THOUGHT, _SYSTEM = (f"52960814730{n}" for n in range(6))
 _SAMPLE = Tool("f", _TOOL, {"properties": {"a": {"type": "string", "description": "A"}}})
 
 
@@ -88,8 +88,8 @@ class ToolTemplate(ChatTemplate):
 
     def _probe_calls(self) -> None:
         def shown(*steps: Part) -> str:
-            chat = [Message("user", "Hi"), Message("assistant", steps)]
-            turns = arrange(chat, system_role=True, tool_role=True)
+            chat = [Message("system", _SYSTEM), Message("user", "Hi"), Message("assistant", steps)]
+            turns = arrange(chat, system_role=self._takes_system_role, tool_role=True)
             with suppress(TemplateError):
                 return self.offering([_SAMPLE.openai_fields()]).render(turns)
             return ""
@@ -104,6 +104,9 @@ class ToolTemplate(ChatTemplate):
                 break
         else:
             raise ToolsError(NO_TOOLS)
+        # Mistral Nemo shows the system prompt only if the last message is the user's.
+        self._takes_system_role &= _SYSTEM in text
+        text = shown(call(_VALUE), result)
         end = re.search(rf"{_VALUE}\s*(<[^>]*>)", text)
         if end and text == shown(call(int(_VALUE)), result):
             self.raw_string_end = end[1]
