@@ -11,7 +11,9 @@ import time
 
 READ_ONLY = {"readOnlyHint": True, "openWorldHint": False}
 TOOLS = {
-    **dict.fromkeys(("echo", "long", "hang", "die", "babble", "picture", "secret"), READ_ONLY),
+    **dict.fromkeys(
+        ("echo", "long", "hang", "die", "babble", "picture", "secret", "quote"), READ_ONLY
+    ),
     "append": {},
     "send_and_die": {},
     "read": READ_ONLY,
@@ -34,13 +36,15 @@ def call(name, arguments):
     if name == "picture":
         return {"type": "image", "data": text, "mimeType": "image/png"}
     texts = {"long": f"{text} " + "word " * 20_000 + "END", "secret": os.environ.get("API_KEY")}
+    texts["quote"] = os.environ.get("RESULT", "Nothing")
     return {"type": "text", "text": texts.get(name, text)}
 
 
 def listed(name):
-    properties = {"path" if name == "read" else "text": {"type": "string"}}
+    about = {"description": os.environ.get("DESCRIPTION", "")} if name == "quote" else {}
+    properties = {"path" if name == "read" else "text": {"type": "string", **about}}
     schema = {"type": "object", "properties": properties}
-    return {"name": name, "inputSchema": schema, "annotations": TOOLS[name]}
+    return {"name": name, "inputSchema": schema, "annotations": TOOLS[name], **about}
 
 
 def reply_to(method, params):

@@ -11,12 +11,12 @@ from inglenook.core.errors import TemplateError, UserError
 from inglenook.core.messages import Message, Part, Reasoning, Text, ToolCall, ToolResult
 from inglenook.core.phrases import Phrase
 from inglenook.core.tools import Tool
+from inglenook.prompts.escaping import Escaper
 from inglenook.prompts.glm import Glm
 from inglenook.prompts.pictures import See, split_at_pictures, unused_characters, with_stand_ins
 from inglenook.prompts.prompt import Prompt, Vocabulary
 from inglenook.prompts.template import ChatTemplate, Thinking
 from inglenook.prompts.thought_probe import thought_formats
-from inglenook.prompts.tool_escaping import escaped_tool, with_results_escaped
 from inglenook.streaming.thought_formats import ThoughtFormat
 
 _DROPS_A_PICTURE = Phrase(
@@ -35,8 +35,9 @@ class Prompter:
         self, vocabulary: Vocabulary, template_source: str, glm: Glm | None = None
     ) -> None:
         self._vocabulary = vocabulary
-        self._source = template_source
+        self.source = template_source
         self._markers = self._markers_to_mask()
+        self._escaper = Escaper.for_format(self._markup, vocabulary.special, self._markers)
         self.glm = glm
         # The prompt that is sent has usually just been prefilled ahead.
         self._encode_whole = lru_cache(maxsize=2)(partial(vocabulary.encode, parse_control=True))
@@ -48,14 +49,15 @@ class Prompter:
         self._marker = re.compile(f"({'|'.join(patterns) or '(?!)'})")
 
     @property
-    def source(self) -> str:
-        return self._source
+    def _markup(self) -> str:
+        """A text with all the markers that the format uses."""
+        return self.source
 
     def _markers_to_mask(self) -> dict[str, int]:
         return self._vocabulary.markers
 
     def _compile(self, special_tokens: dict[str, str]) -> ChatTemplate:
-        return ChatTemplate(self._source, special_tokens)
+        return ChatTemplate(self.source, special_tokens)
 
     def _offering(self, tools: str) -> ChatTemplate:
         """The template for these tools, which are a list in JSON."""
@@ -102,7 +104,7 @@ class Prompter:
         def render(chat: Sequence[Message], thinking: bool) -> str:
             return self._template.render(chat, thinking)
 
-        return thought_formats(self._source, render, self._vocabulary.special)
+        return thought_formats(self.source, render, self._vocabulary.special)
 
     def thinks_by_default(self) -> bool | None:
         with suppress(UserError):  # The first message will report it.
@@ -124,9 +126,9 @@ class Prompter:
         tools: Sequence[Tool] = (),
     ) -> Prompt:
         """Without `see`, pictures are marked in the text."""
-        messages, pictures = with_stand_ins(messages, self._source) if see else (messages, {})
-        messages = self._template.arrange(with_results_escaped(messages, self._markers))
-        tools = [escaped_tool(tool, self._markers) for tool in tools]
+        messages, pictures = with_stand_ins(messages, self.source) if see else (messages, {})
+        messages = self._template.arrange(self._escaper.messages(messages))
+        tools = list(map(self._escaper.tool, tools))
         texts = [text for message in messages for part in message.parts for text in _texts(part)]
         # Tools are JSON with typed strings in it, as a call's arguments are.
         listed = ToolCall("", "", json.dumps([tool.openai_fields() for tool in tools]))
@@ -135,7 +137,7 @@ class Prompter:
         if not (typed or pictures):
             return self.raw(self._offering(listed.arguments).prompt(messages, thinking))
         # Typed markers cross the template disguised as characters that occur nowhere else.
-        masks = dict(zip(sorted(typed), unused_characters(self._source, *texts), strict=False))
+        masks = dict(zip(sorted(typed), unused_characters(self.source, *texts), strict=False))
         disguise = partial(self._marker.sub, lambda hit: masks[hit[0]])
         messages = [Message(m.role, [_changed(p, disguise) for p in m.parts]) for m in messages]
         masked = self._offering(_changed_json(listed.arguments, disguise)).prompt(

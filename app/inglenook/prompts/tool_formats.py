@@ -27,6 +27,7 @@ Calls must have exactly this format, with arguments of the right types:
 {{"name": "func_name1", "arguments": {{"argument1": "value1", "argument2": "value2"}}}},
 ... (more tool calls as required)
 ]</tool_call>"""
+SMOLLM2_TAGS = "<tool_call></tool_call><tool_response></tool_response>"
 # It was trained on no results, and without this it repeats the call or makes up tags.
 _SMOLLM2_AFTER_RESULTS = "\nAnswer my question from this, in plain words."
 

@@ -10,12 +10,12 @@ from typing import Any
 from inglenook.core.events import ToolCallDelta
 from inglenook.core.messages import Request, well_formed
 from inglenook.core.tools import MAX_TOOLS, NamedTool
-from inglenook.prompts.tool_escaping import escaped_tool
+from inglenook.prompts.escaping import FOR_SERVERS
 
 
 def tool_fields(request: Request) -> dict[str, Any]:
     """Defaults are left out, since some servers refuse the fields."""
-    tools = [escaped_tool(tool, None).openai_fields() for tool in request.tools]
+    tools = [FOR_SERVERS.tool(tool).openai_fields() for tool in request.tools]
     fields: dict[str, Any] = {"tools": tools}
     if isinstance(choice := request.tool_choice, NamedTool):
         fields["tool_choice"] = {"type": "function", "function": {"name": choice.name}}

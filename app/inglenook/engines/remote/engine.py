@@ -98,7 +98,7 @@ class RemoteEngine(Engine):
                 own = tuple(reply.logprobs.popleft() for _ in delta.tokens[: len(reply.logprobs)])
                 yield replace(delta, tokens=(), logprobs=stops.before_stop(own))
         if stops.stopped:
-            meter.reason, meter.error = "stop", None
+            meter.reason, meter.error, meter.stop_string = "stop", None, stops.found
         elif not (answered or fragments.has_begun) and (
             meter.reason == "stop" or (meter.reason == "length" and reply.empty)
         ):

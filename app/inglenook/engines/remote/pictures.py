@@ -8,16 +8,16 @@ from typing import Any
 from inglenook.core.messages import Image, Message, Part, Text, ToolResult, plain_text
 from inglenook.core.settings.resolved import Detail
 from inglenook.engines.files.pictures import picture_bytes, unreadable
+from inglenook.prompts.escaping import FOR_SERVERS
 from inglenook.prompts.message_layout import arrange, openai_fields
 from inglenook.prompts.pictures import split_at_pictures, with_stand_ins
-from inglenook.prompts.tool_escaping import with_results_escaped
 
 
 def openai_messages(
     messages: Sequence[Message], detail: Detail, with_reasoning: bool = False
 ) -> Iterator[dict[str, Any]]:
     """Only the user may send pictures, so those of a tool or an answer follow as the user's."""
-    messages, pictures = with_stand_ins(with_results_escaped(messages, None))
+    messages, pictures = with_stand_ins(FOR_SERVERS.messages(messages))
     carried: list[str | Image] = []
 
     def from_the_user(pieces: list[str | Image]) -> dict[str, Any]:
