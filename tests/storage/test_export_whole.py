@@ -117,8 +117,11 @@ def test_a_formula_that_is_nested_too_deeply_is_exported_as_its_source(history):
     assert "too large to draw" in page
 
 
+# The interruption may land in a callback of the garbage collector's.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_formula_that_takes_too_long_is_exported_as_its_source(history, monkeypatch):
     monkeypatch.setattr(formulas, "MAX_SECONDS", 0.2)
+    monkeypatch.setattr(formulas, "_SECONDS_AFTER_A_TIMEOUT", 60)
     add_chat(history, "?", "$$" + (latex := r"\left(" * 30 + "x" + r"\right)" * 30) + "$$ $y$")
     page = exported(history, "html")
     assert f"$${latex}$$" in page

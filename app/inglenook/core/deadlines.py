@@ -6,6 +6,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_AGAIN_S = 0.5
+
 
 class _Overdue(BaseException):
     """Not an Exception subclass, so that the interrupted code doesn't swallow it."""
@@ -19,20 +21,22 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     import ctypes  # The window's start can do without it.
 
     thread = ctypes.c_ulong(threading.get_ident())
-    undecided = threading.Lock()  # Taken by the timer or by the finished work, whichever is first.
+    working = threading.Lock()
 
     def interrupt() -> None:
-        if undecided.acquire(blocking=False):
+        """Again and again, since Python drops an exception that lands in a finalizer."""
+        wait_s = seconds
+        while not working.acquire(timeout=wait_s):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Overdue))
+            wait_s = _AGAIN_S
 
-    timer = threading.Timer(seconds, interrupt)
+    timer = threading.Thread(target=interrupt, daemon=True)
     try:
         try:
-            timer.start()
-            return work()
+            with working:
+                timer.start()
+                return work()
         finally:
-            if not undecided.acquire(blocking=False):
-                timer.join()  # The exception is on its way, and must arrive in here.
-            timer.cancel()
+            timer.join()  # An exception that is on its way must arrive in here.
     except _Overdue:
         raise TimeoutError from None
