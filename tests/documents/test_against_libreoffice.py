@@ -14,8 +14,8 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 
-from inglenook.documents.extraction import read_document
 from inglenook.documents.omissions import without_marks
+from tests.support.documents import read_document
 
 pytestmark = pytest.mark.libreoffice
 

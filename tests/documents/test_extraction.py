@@ -10,10 +10,10 @@ from inglenook.chat.attachments.passages import choose_passages
 from inglenook.core.errors import EncodingError, UserError
 from inglenook.core.events import PartsDone
 from inglenook.core.messages import Attachment
-from inglenook.documents.extraction import read_document
 from inglenook.documents.splitting import parts_of
 from inglenook.processes.child import drain
 from tests.support import documents
+from tests.support.documents import read_document
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ import pytest
 
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.documents import reader_pool, streams
-from inglenook.documents.extraction import read_document
 from inglenook.documents.limits import Budget
 from tests.support import documents
+from tests.support.documents import read_document
 from tests.support.helpers import child_processes, inglenook
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs devices and named pipes")

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from inglenook.core.errors import UserError
-from inglenook.documents.extraction import read_document
 from tests.support import documents
+from tests.support.documents import read_document
 
 FONTS = r"{\fonttbl{\f0 SimSun;}{\f1\fcharset2 Symbol;}}"
 NAMESPACES = " ".join(

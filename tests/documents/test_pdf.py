@@ -5,9 +5,9 @@ import textwrap
 import pytest
 
 from inglenook.core.errors import UserError
-from inglenook.documents.extraction import read_document
 from inglenook.documents.omissions import omissions
 from tests.support import documents
+from tests.support.documents import read_document
 
 PICTURE = "q 99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 

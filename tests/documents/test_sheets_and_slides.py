@@ -10,8 +10,8 @@ from openpyxl.comments import Comment
 from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from inglenook.documents.extraction import read_document
 from tests.support import documents
+from tests.support.documents import read_document
 
 SHEET = "xl/worksheets/sheet1.xml"
 

@@ -5,8 +5,8 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from inglenook.documents.extraction import read_document
 from tests.support import documents
+from tests.support.documents import read_document
 
 WHO = 'w:id="1" w:author="Ann"'
 RAISED = '<w:vertAlign w:val="superscript"/>'

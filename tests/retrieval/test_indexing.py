@@ -8,9 +8,9 @@ import pytest
 
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.files.folders import index_folder
-from inglenook.documents.extraction import read_document
 from inglenook.processes.child import drain
 from inglenook.retrieval import reading
+from tests.support.documents import read_document
 
 
 class Shelf:

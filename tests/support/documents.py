@@ -8,6 +8,9 @@ import openpyxl
 import pptx
 from docx.oxml.ns import nsdecls
 
+from inglenook.documents.extraction import read_file
+from inglenook.documents.limits import Budget
+
 SCAN = "q 9000 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 # Red beside blue, 128 by 64, marked as turned a quarter. We have no encoder for HEIC.
 TURNED_HEIC = b64decode(
@@ -126,3 +129,9 @@ def slides(path):
     slide.notes_slide.notes_text_frame.text = "Notes"
     deck.save(path)
     return path
+
+
+def read_document(path, encoding=""):
+    """Its text alone, read in the test's own process."""
+    (file,) = read_file(path, encoding, None, Budget(path), with_pictures=False)
+    return file

@@ -8,7 +8,6 @@ import pytest
 
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.messages import Attachment
-from inglenook.documents.extraction import read_document
 from inglenook.documents.unrounded import put_back
 from inglenook.tools.choices import WebChoices
 from inglenook.tools.python import tool as python_tool
@@ -17,6 +16,7 @@ from inglenook.tools.source import ToolError
 from inglenook.tools.web import fetching
 from inglenook.tools.web.addresses import check_host
 from tests.benchmarks.readers import open_document
+from tests.support.documents import read_document
 from tests.support.tools import planned, use
 
 

@@ -11,9 +11,10 @@ from lxml import etree
 
 from inglenook.core.errors import UserError
 from inglenook.documents.limits import ENCRYPTED, TOO_DEEP, Budget
-from inglenook.documents.notation import NEW_LINE, fenced, struck, table
+from inglenook.documents.notation import NEW_LINE, struck, table
 from inglenook.documents.office.package import TOO_MANY_ELEMENTS, Element, archive_of, text_of
 from inglenook.documents.omissions import not_read
+from inglenook.markup.fencing import fenced
 
 _ROMAN = tuple(
     zip(

@@ -69,8 +69,3 @@ def _cell(text: str) -> str:
         lines = text.replace(NEW_LINE, "\n").split("\n")
         text = "<br>".join(filter(None, map(str.strip, lines)))
     return text.strip().replace("|", "\\|")
-
-
-def fenced(code: str, language: str = "") -> str:
-    fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
-    return f"{fence}{language}\n{code.rstrip()}\n{fence}"

@@ -8,10 +8,11 @@ from typing import Any
 from inglenook.core.errors import UserError
 from inglenook.core.messages import PAGE_BREAK
 from inglenook.documents.limits import Budget
-from inglenook.documents.notation import fenced
 from inglenook.documents.office.package import MAX_ELEMENTS, TOO_MANY_ELEMENTS
 from inglenook.documents.omissions import not_read
+from inglenook.documents.source import Source
 from inglenook.documents.web_pages import as_markdown
+from inglenook.markup.fencing import fenced
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _EMBEDDED_PICTURE = re.compile(
@@ -21,10 +22,11 @@ _EMBEDDED_PICTURE = re.compile(
 _STAND_IN = re.compile(r"<[^\n]*>|")
 
 
-def read_notebook(source: str, budget: Budget) -> Iterator[str]:
-    if source.count("{") + source.count("[") > MAX_ELEMENTS:
+def read_notebook(source: Source) -> Iterator[str]:
+    text, budget = source.text(), source.budget
+    if text.count("{") + text.count("[") > MAX_ELEMENTS:
         raise UserError(TOO_MANY_ELEMENTS, path=budget.path)
-    notebook = json.loads(source)
+    notebook = json.loads(text)
     if not isinstance(notebook, dict) or not notebook.keys() & {"cells", "worksheets"}:
         raise ValueError("it has no cells")
     metadata = notebook.get("metadata", {})

@@ -3,7 +3,6 @@
 import hashlib
 import warnings
 from collections.abc import Iterator
-from typing import BinaryIO
 
 import pi_heif
 from PIL import Image as Pillow
@@ -12,8 +11,9 @@ from PIL import ImageSequence, UnidentifiedImageError
 from inglenook.core.errors import UserError
 from inglenook.core.messages import Image
 from inglenook.core.phrases import Phrase
-from inglenook.documents.limits import MAX_WHOLE_MB, TOO_LARGE, Budget
+from inglenook.documents.limits import Budget
 from inglenook.documents.scans import MAX_SCANS, TOO_MANY_SCANS, page_name
+from inglenook.documents.source import Source
 from inglenook.pictures.decoding import MAX_PIXELS, PHOTO_FORMATS, as_seen, encoded
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "HEIF")
@@ -30,13 +30,13 @@ pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=Fa
 Pillow.MAX_IMAGE_PIXELS = None  # Its limit names no file, and only warns at first.
 
 
-def read_pictures(file: BinaryIO, name: str, budget: Budget) -> Iterator[Image]:
+def read_pictures(source: Source) -> Iterator[Image]:
     """A TIFF gives each of its pages, and an animation its first frame."""
-    if budget.file_bytes > MAX_WHOLE_MB * 10**6:
-        raise UserError(TOO_LARGE, path=budget.path, limit=MAX_WHOLE_MB)
+    source.check_size()
+    name, budget = source.name, source.budget
     with warnings.catch_warnings(action="ignore"):  # Of faulty metadata, which isn't kept.
         try:
-            picture = Pillow.open(file, formats=_FORMATS)
+            picture = Pillow.open(source.file, formats=_FORMATS)
         except UnidentifiedImageError:
             raise UserError(_UNKNOWN, path=budget.path) from None
         pages = _pages(picture, budget)

@@ -15,10 +15,15 @@ _EITHER_SIGN = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")  # Thousands, or three
 _NO_DIGIT = re.compile(r"[^0-9.]")
 
 
+def all_digits(number: float) -> str:
+    """As many as a spreadsheet keeps."""
+    return f"{number:.15g}"
+
+
 def mark(shown: str, stored: str) -> str:
     """What follows a cell's text. Nothing, if that gives the number in full and beyond doubt."""
     try:
-        exact = f"{float(stored):.15g}"  # All the digits that a spreadsheet keeps.
+        exact = all_digits(float(stored))
     except ValueError:
         return ""
     with suppress(InvalidOperation):

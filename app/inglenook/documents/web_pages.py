@@ -13,7 +13,7 @@ from inglenook.core.errors import UserError
 from inglenook.core.messages import PAGE_BREAK
 from inglenook.documents.converting import list_marker, mathml_as_latex
 from inglenook.documents.limits import TOO_DEEP, Budget
-from inglenook.documents.notation import NEW_LINE, fenced, scripted, struck, table
+from inglenook.documents.notation import NEW_LINE, scripted, struck, table
 from inglenook.documents.office.package import (
     MAX_ELEMENTS,
     TOO_MANY_ELEMENTS,
@@ -22,6 +22,8 @@ from inglenook.documents.office.package import (
     text_of,
 )
 from inglenook.documents.omissions import not_read
+from inglenook.documents.source import Source
+from inglenook.markup.fencing import fenced
 
 _UNSEEN = {"script", "style", "template", "datalist", "rp", "noframes"}
 _EMBEDDED = {"iframe", "frame", "object", "embed", "video", "audio", "canvas"}
@@ -41,8 +43,8 @@ _GAP = re.compile(r"(?<! ) *\n[ \n]*")
 _SPACE = "\ufdd5"
 
 
-def read_web_page(source: str, budget: Budget) -> Iterator[str]:
-    yield as_markdown(source, budget)
+def read_web_page(source: Source) -> Iterator[str]:
+    yield as_markdown(source.text(), source.budget)
     yield not_read("page source") + "\n"
 
 

@@ -12,6 +12,8 @@ from itertools import count
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from inglenook.markup.fencing import fenced
+
 _SAFE = r"(?i:https?://|mailto:)"
 _LINE_START = r"^[ \t>*+\-\d.)]{0,99}"
 _SPEAKER = r"(?:User|Assistant|System|用户|助手|系统)(?: \(.*\))?[ \t#]*$"
@@ -59,8 +61,7 @@ def contained(markdown: str) -> str:
     # Viewers without tables find code in other places.
     other = _viewer(html=True, tables=False).parse(safe + _END) if "|" in safe else tokens
     if found.get("references") or not _is_inert(tokens) or not _is_inert(other):
-        fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
-        return f"{fence}text\n{text}\n{fence}"
+        return fenced(text, "text")
     lines = safe.split("\n")
     _keep_numbers(lines, tokens)
     _keep_fence_lines(lines, tokens)

@@ -16,10 +16,10 @@ from inglenook.core.messages import (
 )
 from inglenook.core.phrases import Phrase
 from inglenook.documents.limits import TOO_MUCH_TEXT, NoTextError
-from inglenook.documents.notation import fenced
 from inglenook.documents.omissions import not_read
 from inglenook.documents.plain import MAX_TEXT_BYTES, decode_as, plain_text
 from inglenook.documents.reader_pool import DocumentReaders
+from inglenook.markup.fencing import fenced
 
 _SUMMARY = Phrase("notices", "{name}: {taken:,} taken, {skipped:,} skipped.")
 _TOOK = Phrase("notices", "Took {name}")

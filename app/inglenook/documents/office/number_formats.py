@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from xlfmt import format_value
 
+from inglenook.documents.unrounded import all_digits
+
 _DATE = "yyyy-mm-dd"
 # The formats that a workbook names by number alone. Those that follow the reader's own region are
 # given here in a form that can't be misread.
@@ -50,12 +52,12 @@ def displayed(stored: str, code: str | None, from_1904: bool = False) -> str:
             text = ""
         if text.strip("#"):
             return text
-    return f"{number:.15g}"  # All the digits that a spreadsheet keeps.
+    return all_digits(number)
 
 
 @lru_cache
 def is_date(code: str) -> bool:
-    """Or a time. Quoted words, escapes, colours and currencies say nothing of that."""
+    """Or a time. openpyxl's own test is slow to import, and takes a fill character for a date."""
     literal = r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]'
     return bool(re.search("[dhmsy]", re.sub(literal, "", code.lower())))
 

@@ -9,6 +9,7 @@ from inglenook.documents.limits import Budget
 from inglenook.documents.notation import END_SCRIPT, LEAST_SHIFT, SCRIPTS, comment_label
 from inglenook.documents.office.symbol_fonts import SYMBOL_FONTS, in_unicode
 from inglenook.documents.omissions import Kind, not_read
+from inglenook.documents.source import BLANKS, Source
 
 _TOKEN = re.compile(rb"(\\\*[\r\n]*)?\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'..|\\.|[{}]|[^\\{}]+", re.S)
 _FONT = re.compile(
@@ -43,7 +44,8 @@ class _Group:
     closing: bytes = b""
 
 
-def read_rtf(data: bytes, budget: Budget) -> Iterator[str]:
+def read_rtf(source: Source) -> Iterator[str]:
+    data, budget = source.whole().lstrip(BLANKS), source.budget
     # Most scripts are written as escapes, one or two to a character, which are slow to parse.
     numbered = sum(data.count(b"\\u%c" % start) for start in b"-123456789")
     budget.found_text(max(numbered, data.count(b"\\'") // 2))

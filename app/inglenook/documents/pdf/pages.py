@@ -6,7 +6,6 @@ import math
 import random
 from collections.abc import Iterator
 from contextlib import closing
-from typing import BinaryIO
 
 import pypdfium2
 from pypdfium2 import raw
@@ -20,6 +19,7 @@ from inglenook.documents.pdf.annotations import add_annotations
 from inglenook.documents.pdf.layout import Box
 from inglenook.documents.pdf.text import PageText
 from inglenook.documents.scans import MAX_SCANS, TOO_MANY_SCANS, page_name, scan_mark
+from inglenook.documents.source import Source
 
 _SAMPLED_PAGES = 30
 _SCAN_SIDE = 2000  # Pixels, which is about 170 to the inch on A4.
@@ -27,14 +27,17 @@ _SCAN_SIDE = 2000  # Pixels, which is about 170 to the inch on A4.
 _STAMP_CHARACTERS, _SCAN_COVERS = 80, 0.6
 
 
-def read_pdf(file: BinaryIO, budget: Budget, name: str, scans: list[Image] | None) -> Iterator[str]:
-    """Adds the pictures of scanned pages to `scans`, if that is a list."""
+def read_pdf(source: Source) -> Iterator[str]:
+    budget, scans, file = source.budget, source.scans, source.file
+    if (header := source.start.find(b"%PDF-")) > 1000:  # PDFium looks no further.
+        file = io.BytesIO(source.whole()[header:])
     try:
         document = pypdfium2.PdfDocument(file.getvalue() if isinstance(file, io.BytesIO) else file)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise UserError(ENCRYPTED, path=budget.path) from None
-        raise
+        # Its message is a sentence around the reason in brackets.
+        raise ValueError(str(error).rpartition("(")[2].removesuffix(").")) from error
     with closing(document):
         budget.check_pages(len(document))
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:  # Its page says only "Please wait".
@@ -58,7 +61,9 @@ def read_pdf(file: BinaryIO, budget: Budget, name: str, scans: list[Image] | Non
             raise UserError(TOO_MANY_SCANS, path=budget.path)
         if scans is not None and len(scanned) <= MAX_SCANS:
             for number in scanned:
-                scans.append(_picture_of(document[number - 1], page_name(name, number), budget))
+                scans.append(
+                    _picture_of(document[number - 1], page_name(source.name, number), budget)
+                )
                 texts[number - 1] = (
                     f"{scan_mark(number)}\n{without_marks(texts[number - 1])}".strip()
                 )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from inglenook.core.messages import Part, Reasoning, Text
 from inglenook.core.phrases import Phrase
 from inglenook.markup.containment import contained, escaped_line
+from inglenook.markup.fencing import fenced
 from inglenook.markup.portable import for_other_viewers
 from inglenook.storage.exporters.endings import ENDINGS
 from inglenook.storage.exporters.remarks import (
@@ -61,8 +62,7 @@ def _blocks(part: Part, say: Callable[[Phrase], str]) -> Iterator[str]:
         line, text = caption(part)
         yield f"*{escaped_line(say(line))}*"
         if text:
-            fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-            yield f"{fence}\n{text}\n{fence}"
+            yield fenced(text)
     elif thought := part.text.strip():
         lines = re.split(r"\r\n?|\n", f"*{say(REASONING)}*\n\n{thought}")
         yield contained("\n".join(f"> {line}" for line in lines))

@@ -11,6 +11,7 @@ from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.files.hidden import has_hidden_mark
 from inglenook.core.messages import PAGE_BREAK, Attachment, Image
 from inglenook.core.phrases import Phrase
+from inglenook.documents.formats import OPAQUE_SUFFIXES
 from inglenook.documents.plain import plain_text
 from inglenook.tools.files.access import files_below, granted_path, is_hidden
 from inglenook.tools.files.changes import MAX_BYTES, TextFile
@@ -26,7 +27,6 @@ from inglenook.tools.source import (
 )
 
 MAX_ENTRIES, MAX_MATCHES, MAX_SEARCH_S = 1000, 200, 30
-_DOCUMENTS = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".rtf", ".epub")
 _NO_FOLDER = Phrase(
     "errors", "The file tools have no folder yet. Grant one in the list of tools, or add --folder."
 )
@@ -198,7 +198,7 @@ def _matches(places: Sequence[Path], text: str, pattern: str, context: Context) 
 
 
 def _lines_with(wanted: str, path: Path, context: Context) -> list[str]:
-    if path.suffix.lower() in _DOCUMENTS:
+    if path.suffix.lower() in OPAQUE_SUFFIXES:
         text = "".join(f.text for f in context.read(path, None) if isinstance(f, Attachment))
     else:
         with path.open("rb") as file:
