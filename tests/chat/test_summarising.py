@@ -7,13 +7,13 @@ from inglenook.processes.child import drain
 
 
 def test_no_character_is_lost_between_two_pieces(services, history, hello_model, monkeypatch):
-    prompts, ask = [], summarising.ask_aside
+    prompts, ask = [], summarising.run_side_job
 
     def recording(services, model, prompt, *rest):
         prompts.append(prompt)
         return ask(services, model, prompt, *rest)
 
-    monkeypatch.setattr(summarising, "ask_aside", recording)
+    monkeypatch.setattr(summarising, "run_side_job", recording)
     model = services.library.find(str(hello_model))
     services.library.set_load_settings(model, {"context": 2000})
     last = history.messages.add(history.chats.create("Tea", {}).id, None, "user", "茶" * 1500)

@@ -19,7 +19,7 @@ from inglenook.engines.files.detection import check_files
 from inglenook.engines.llama.kv import prefix_files
 from inglenook.library.conversion.safetensors import list_tensors
 from inglenook.library.discovery.manifests import jan_models, ollama_models
-from inglenook.library.file_facts import glance_at, read_facts
+from inglenook.library.file_facts import read_facts, read_opening_facts
 from inglenook.library.hub.references import parse_reference
 from inglenook.markup.growing import GrowingMarkdown
 from inglenook.markup.model_card import card_html
@@ -122,7 +122,7 @@ def targets(folder, services):
     services.library.open_file(model.path)
 
     def facts(path):
-        glance_at(path), read_facts(path), check_files(path)
+        read_opening_facts(path), read_facts(path), check_files(path)
 
     def chat_export(rng):
         history, file = services.history, folder / "chats.json"

@@ -14,7 +14,7 @@ from inglenook.library.discovery.pairing import Pairing
 from inglenook.library.download.pull import pull
 from inglenook.library.hub.references import Reference
 from inglenook.library.moving import move_models
-from inglenook.library.seeing import seeing_alternative
+from inglenook.library.vision_models import seeing_alternative
 from inglenook.processes.child import drain
 from tests.support.helpers import listed
 from tests.support.seeing_models import projector

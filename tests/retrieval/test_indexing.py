@@ -9,7 +9,7 @@ import pytest
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.files.folders import index_folder
 from inglenook.processes.child import drain
-from inglenook.retrieval import reading
+from inglenook.retrieval import indexing
 from tests.support.documents import read_document
 
 
@@ -149,7 +149,7 @@ def test_a_damaged_index_is_built_again(shelf):
 
 
 def test_a_full_project_lists_what_it_left_out(shelf, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_PASSAGES", 2)
+    monkeypatch.setattr(indexing, "MAX_PASSAGES", 2)
     (shelf.folder / "tea.md").write_text("Sencha takes its place.")
     (extra := shelf.folder / "extra.txt").write_text("This one is a passage too many.")
     assert [path for path, _ in shelf.update().unread] == [extra]

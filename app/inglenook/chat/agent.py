@@ -11,7 +11,7 @@ from threading import Event as Cancel
 
 from inglenook.chat.completion import Completion, variations
 from inglenook.chat.projects.search_tool import search_tool
-from inglenook.chat.results import shorter, with_limit
+from inglenook.chat.result_limits import shorter, with_limit
 from inglenook.chat.services import Services
 from inglenook.chat.tool_runner import ToolRunner
 from inglenook.core.answer import Answer
@@ -118,8 +118,8 @@ def _runner(
     cancel: Cancel,
 ) -> ToolRunner:
     history, choices = services.history.of(chat.id if chat else None), services.tools.choices
-    begun = completion.base.assistant_prefill
-    earlier = begun.parts if begun else ()
+    prefill = completion.base.assistant_prefill
+    earlier = prefill.parts if prefill else ()
     # The whole branch, since a summary or an answer can quote a file that is no longer sent.
     branch = history.messages.branch(completion.past[-1].id) if chat else completion.past
     parts = [part for message in branch for part in message.parts]
@@ -154,8 +154,8 @@ class _Loop:
     ) -> None:
         self._completion, self._runner = completion, runner
         self._max_steps, self._cancel = max_steps, cancel
-        begun = completion.base.assistant_prefill
-        self._earlier = begun.parts if begun else ()
+        prefill = completion.base.assistant_prefill
+        self._earlier = prefill.parts if prefill else ()
         self._answer = Answer()
         self._usage: Usage | None = None
         self._context = 0

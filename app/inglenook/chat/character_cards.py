@@ -8,7 +8,7 @@ from typing import Any
 
 from inglenook.chat.presets import Preset
 from inglenook.core.phrases import Phrase
-from inglenook.storage.importers.shapes import Json, paragraphs, text_of
+from inglenook.storage.importers.incoming import Json, paragraphs, text_of
 
 PNG_SIGNATURE = b"\x89PNG"
 # The names that the fields had before V1.

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from inglenook.chat.attachments.part_by_part import answer_in_parts, bytes_for_tokens, source_text
 from inglenook.chat.context_overflow import generate_making_room
-from inglenook.chat.pictures import unseen_pictures, without_missing_pictures
 from inglenook.chat.projects.grounding import Grounding
-from inglenook.chat.results import as_given
+from inglenook.chat.result_limits import as_given
+from inglenook.chat.unseen_pictures import unseen_pictures, without_missing_pictures
 from inglenook.core.errors import MessageRefusedError
 from inglenook.core.events import Event, Note, PartsDone, Started
 from inglenook.core.jobs import Envelope, Job, Stream, always_finishing, enveloped
@@ -135,8 +135,8 @@ class Completion:
                 raise MessageRefusedError(_PICTURE_IN_PARTS)
             yield from enveloped(job_id, 0, self._answer_in_parts(question, cancel))
             return
-        begun = self.base.assistant_prefill
-        earlier: Sequence[HasParts] = [*self.past, begun] if begun else self.past[:-1]
+        prefill = self.base.assistant_prefill
+        earlier: Sequence[HasParts] = [*self.past, prefill] if prefill else self.past[:-1]
         for phrase in unseen_pictures(earlier, model_sees=self.spec.sees):
             yield Envelope(job_id, None, Note(phrase))
         request = yield from enveloped(job_id, None, self.request(cancel))

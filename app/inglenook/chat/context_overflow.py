@@ -82,10 +82,10 @@ class _MakingRoom(Continuation):
         has_grown = finish.reason == "length" and self._length > self._length_before
         if not (has_grown and started and started.context):
             return False
-        has_talk = started.omitted_messages < len(request.messages) - 1
+        has_earlier_turns = started.omitted_messages < len(request.messages) - 1
         limit = request.settings["max_tokens"]
         return (
-            (has_talk or len(self._files_seen()) > 1)
+            (has_earlier_turns or len(self._files_seen()) > 1)
             and not (limit and usage.output_tokens >= limit)
             and request.may_trim
             and not request.raw

@@ -11,7 +11,7 @@ from inglenook.core.jobs import Envelope, Stream
 
 _CHECK_EVERY_BYTES, _PROBE_BYTES, _MOST_PERIODS = 100, 48, 40
 # A loop is so many repeats, over at least so many bytes. Honest lists, tables and code do repeat a
-# line, as an empty form or a matrix of zeros does, so they get more rope.
+# line, as an empty form or a matrix of zeros does, so they may repeat for longer.
 _PROSE, _LIST, _STRUCTURED = (4, 800), (5, 2500), (8, 6000)
 _KEPT_BYTES, _PATIENCE_ONCE_CONTINUED = 24_000, 4
 # A model that loops in a list still counts on.

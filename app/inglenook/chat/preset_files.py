@@ -17,7 +17,7 @@ from inglenook.core.messages import well_formed
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Values
 from inglenook.storage.importers import lm_studio
-from inglenook.storage.importers.shapes import Json, text_of
+from inglenook.storage.importers.incoming import Json, text_of
 from inglenook.storage.preferences import Preferences
 
 MAX_FILE_MB, MAX_JSON_MB = 100, 10

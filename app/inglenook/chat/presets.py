@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from inglenook.core.errors import SettingError
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Values
-from inglenook.core.settings.table import CHAT_SETTINGS
+from inglenook.core.settings.table import CHAT_ROWS
 from inglenook.storage.preferences import Preferences
 
 MAX_NAME = 100
@@ -60,13 +60,13 @@ class Preset:
     @classmethod
     def from_stored(cls, name: str, stored: Values, report: Callable[[str], object]) -> "Preset":
         """Drops and reports the keys whose values would fail every chat with this preset."""
-        rows, settings, details = {row.key: row for row in CHAT_SETTINGS}, {}, {}
+        settings, details = {}, {}
         for key, value in stored.items():
             try:
                 if key in _DETAILS and isinstance(value, str):
                     details[key] = value
                 else:
-                    rows[key].parse(value)
+                    CHAT_ROWS[key].parse(value)
                     settings[key] = value
             except (KeyError, SettingError):
                 report(key)

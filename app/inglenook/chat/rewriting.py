@@ -7,7 +7,7 @@ from threading import Event as Cancel
 from typing import Literal
 
 from inglenook.chat.services import Services
-from inglenook.chat.side_jobs import ask_aside
+from inglenook.chat.side_jobs import run_side_job
 from inglenook.core.errors import UserError
 from inglenook.core.events import Event
 from inglenook.core.phrases import Phrase
@@ -40,7 +40,7 @@ def rewrite(
         f"quotes or comments.\n\nPassage:\n{old.strip()}"
     )
     limit = 400 + 2 * len(old.encode())
-    answer = yield from ask_aside(services, model, prompt, {"max_tokens": limit}, cancel)
+    answer = yield from run_side_job(services, model, prompt, {"max_tokens": limit}, cancel)
     if answer.finish.reason == "length":
         raise UserError(_CUT)
     new = re.sub(r"^(?:Rewritten )?[Pp]assage:\s*", "", answer.text.strip())
@@ -60,7 +60,7 @@ def changes(old: str, new: str) -> list[Change]:
     removed = added = ""
     for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         was, now = "".join(before[a:b]), "".join(after[c:d])
-        # A space between two changed words is part of the change, or it would read as confetti.
+        # A space between two changed words is part of the change, which then reads as one.
         if kind == "equal" and not (was == " " and (removed or added)):
             found += [("removed", removed), ("added", added), ("same", was)]
             removed = added = ""

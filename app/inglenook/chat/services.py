@@ -18,7 +18,7 @@ from inglenook.engines.model_spec import ModelSpec
 from inglenook.library.catalog import recommended_sampling
 from inglenook.library.installed import Library
 from inglenook.library.local_model import LocalModel
-from inglenook.library.seeing import blind_error
+from inglenook.library.vision_models import blind_error
 from inglenook.runtime.scheduler import Scheduler
 from inglenook.storage.history import History
 from inglenook.storage.preferences import Preferences

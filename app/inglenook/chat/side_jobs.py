@@ -14,7 +14,7 @@ from inglenook.core.settings.kinds import Values
 from inglenook.library.local_model import LocalModel
 
 
-def ask_aside(
+def run_side_job(
     services: Services,
     model: LocalModel,
     prompt: str,

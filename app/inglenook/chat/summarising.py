@@ -7,7 +7,7 @@ from inglenook.chat.attachments.fit import USUAL_SERVER_CONTEXT
 from inglenook.chat.attachments.part_by_part import bytes_for_tokens
 from inglenook.chat.past import worth_sending
 from inglenook.chat.services import Services
-from inglenook.chat.side_jobs import ask_aside
+from inglenook.chat.side_jobs import run_side_job
 from inglenook.core.errors import UserError
 from inglenook.core.events import Event, Progress
 from inglenook.core.messages import plain_text
@@ -47,7 +47,7 @@ def summarise(
         prompt = _PROMPT.format(summary=before, piece=piece, words=tokens // 2)
         settings = {"temperature": 0.2, "max_tokens": tokens}
         yield Progress(_WORKING, (number + 0.1) / len(pieces))
-        answer = drain(ask_aside(services, model, prompt, settings, cancel))
+        answer = drain(run_side_job(services, model, prompt, settings, cancel))
         if not (summary := answer.text.strip()):
             break
     if not summary:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from threading import Event as Cancel
 
 from inglenook.chat.services import Services
-from inglenook.chat.side_jobs import ask_aside
+from inglenook.chat.side_jobs import run_side_job
 from inglenook.core.jobs import Priority
 from inglenook.core.titles import spelt_out, title_for
 from inglenook.core.words import joins
@@ -48,7 +48,7 @@ def write_title(services: Services, model: LocalModel, chat_id: str, cancel: Can
     prompt = (_CHINESE_PROMPT if is_chinese else _PROMPT).format(
         question=_shortened(question), answer=answer[:_ANSWER_CHARACTERS]
     )
-    stream = ask_aside(services, model, prompt, _SETTINGS, cancel, Priority.BACKGROUND)
+    stream = run_side_job(services, model, prompt, _SETTINGS, cancel, Priority.BACKGROUND)
     written = drain(stream)
     line, is_ended, _ = written.text.strip().partition("\n")
     is_whole = is_ended or written.finish.reason == "stop"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from inglenook.core.errors import CancelledError, ToolsError, UserError, as_user_error
+from inglenook.core.errors import CancelledError, ToolsError, UserError, as_user_error, check_cancel
 from inglenook.core.events import Event
 from inglenook.core.messages import Message, Part, ToolCall, ToolResult, well_formed
 from inglenook.core.tool_calls import with_results_apart
@@ -100,8 +100,7 @@ class ToolRunner:
             may_have_run = _signature(call) in self._may_have_run
             if question := self._policy.question(call, offered, plan, may_have_run=may_have_run):
                 decision = self._ask(question, cancel) if self._ask else "decline"
-                if cancel.is_set():
-                    raise CancelledError
+                check_cancel(cancel)
                 if decision == "decline":
                     return replace(refused, text=_DECLINED if self._ask else _NOBODY, declined=True)
                 with suppress(UserError):  # If it can't be stored, the user is asked again.

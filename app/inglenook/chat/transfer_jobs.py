@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event as Cancel
 
 from inglenook.chat.services import Services
-from inglenook.core.errors import CancelledError, UserError
+from inglenook.core.errors import UserError, check_cancel
 from inglenook.core.events import Progress
 from inglenook.core.phrases import Phrase
 from inglenook.processes.calls import Call
@@ -29,18 +29,13 @@ def remove_abandoned_imports(history: History, cancel: Cancel) -> None:
     """Removes a killed import's hidden chats. If that fails, the next start tries again."""
     from inglenook.storage.bulk import BulkWriter
 
-    def check_cancel() -> None:
-        if cancel.is_set():
-            raise CancelledError
-
     with suppress(UserError):
-        BulkWriter(history, check_cancel).remove_abandoned()
+        BulkWriter(history, partial(check_cancel, cancel)).remove_abandoned()
 
 
 def reporter(call: Call) -> Callable[[Progress], None]:
     def report(progress: Progress) -> None:
-        if call.cancel.is_set():
-            raise CancelledError
+        check_cancel(call.cancel)
         call.report(progress)
 
     return report

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Event as Cancel
 from typing import Any
 
 from inglenook.core.files.drives import MissingDriveError
@@ -108,6 +109,11 @@ class UnexpectedError(UserError):
 
 class CancelledError(Exception):
     """The user stopped the work."""
+
+
+def check_cancel(cancel: Cancel) -> None:
+    if cancel.is_set():
+        raise CancelledError
 
 
 def disk_full(path: Path) -> UserError:

@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 from threading import Event as Cancel
 
-from inglenook.core.errors import CancelledError, ComputeError, UserError
+from inglenook.core.errors import ComputeError, UserError, check_cancel
 from inglenook.core.messages import Attachment, File
 from inglenook.core.phrases import Phrase
 from inglenook.documents.limits import MAX_SECONDS, TOO_SLOW, Budget, NoTextError
@@ -18,7 +18,7 @@ _IDLE_S = 10
 # What one file left behind would count against the next one's limit.
 _MOST_BYTES_KEPT = 300_000_000
 
-_Order = tuple[Path, str, bytes | None, bool]
+_Request = tuple[Path, str, bytes | None, bool]
 
 
 class DocumentReaders:
@@ -51,8 +51,7 @@ class DocumentReaders:
         if data is None and is_stream(path):
             data = read_stream(path, cancel)
         while not self._free.acquire(timeout=0.05):
-            if cancel.is_set():
-                raise CancelledError
+            check_cancel(cancel)
         try:
             return self._ask((path, encoding, data, with_pictures), cancel)
         except SilenceError:
@@ -81,11 +80,13 @@ class DocumentReaders:
         for child in idle:
             child.close()
 
-    def _ask(self, order: _Order, cancel: Cancel) -> list[File]:
+    def _ask(self, request: _Request, cancel: Cancel) -> list[File]:
         child = self._take()
         is_reusable = False  # After an error, its parser may still be running.
         try:
-            found, is_reusable = drain(child.call(_read, order, cancel=cancel, limit_s=MAX_SECONDS))
+            found, is_reusable = drain(
+                child.call(_read, request, cancel=cancel, limit_s=MAX_SECONDS)
+            )
             if isinstance(found, NoTextError):
                 raise found
             return found
@@ -113,13 +114,13 @@ class DocumentReaders:
             self._timer.start()
 
 
-def _read(_call: Call, order: _Order) -> tuple[list[File] | NoTextError, bool]:
+def _read(_call: Call, request: _Request) -> tuple[list[File] | NoTextError, bool]:
     """What was found, and whether this process can take another file."""
     import psutil
 
     from inglenook.documents.extraction import read_file
 
-    path, encoding, data, with_pictures = order
+    path, encoding, data, with_pictures = request
     budget = Budget(path)
     found: list[File] | NoTextError
     try:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event as Cancel
 
-from inglenook.core.errors import CancelledError, UserError, explain_file_errors
+from inglenook.core.errors import UserError, check_cancel, explain_file_errors
 from inglenook.core.phrases import Phrase
 from inglenook.documents.limits import MAX_SECONDS, MAX_WHOLE_MB, TOO_LARGE
 
@@ -32,8 +32,7 @@ def read_stream(path: Path, cancel: Cancel) -> bytes:
     started = heard = time.monotonic()
     try:
         while time.monotonic() < min(started + MAX_SECONDS, heard + MAX_SILENCE_S):
-            if cancel.is_set():
-                raise CancelledError
+            check_cancel(cancel)
             with suppress(queue.Empty), explain_file_errors(path):
                 if isinstance(chunk := chunks.get(timeout=0.05), OSError):
                     raise chunk

@@ -11,7 +11,7 @@ from lxml import etree
 
 from inglenook.core.errors import UserError
 from inglenook.core.messages import PAGE_BREAK
-from inglenook.documents.converting import list_marker, mathml_as_latex
+from inglenook.documents.anydoc_markdown import list_marker, mathml_as_latex
 from inglenook.documents.limits import TOO_DEEP, Budget
 from inglenook.documents.notation import NEW_LINE, scripted, struck, table
 from inglenook.documents.office.package import (

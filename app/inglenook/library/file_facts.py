@@ -19,7 +19,7 @@ from inglenook.engines.hardware.footprint import Footprint, even_footprint, gues
 from inglenook.engines.registry import FORMATS, Summary
 
 # The steps: the header's first bytes; the whole header; a dry run in llama.cpp.
-GLANCED, READ, DRY_RUN_DONE = range(3)
+OPENING_READ, READ, DRY_RUN_DONE = range(3)
 
 _GLM_WITHOUT_TOOLS = re.compile(r"edge|chatglm2|chatglm-6b", re.IGNORECASE)
 # enum llama_ftype, for files whose name doesn't say.
@@ -36,7 +36,7 @@ _FILE_TYPES = {
 
 @dataclass(frozen=True)
 class FileFacts:
-    step: int = GLANCED
+    step: int = OPENING_READ
     chats: bool = False
     embeds: bool = False
     architecture: str = ""
@@ -54,7 +54,7 @@ class FileFacts:
         return even_footprint(*self.memory) if self.memory else guess_footprint(size_bytes)
 
 
-def glance_at(path: Path) -> FileFacts:
+def read_opening_facts(path: Path) -> FileFacts:
     if engine_for(path) != "llama.cpp":
         return read_facts(path)  # These have no long header.
     with path.open("rb") as file:

@@ -11,7 +11,7 @@ from typing import Any
 from inglenook.core.errors import UserError
 from inglenook.engines.files.detection import engine_for, files_of
 from inglenook.library.discovery.pairing import Pairing
-from inglenook.library.file_facts import READ, FileFacts, glance_at, read_facts
+from inglenook.library.file_facts import READ, FileFacts, read_facts, read_opening_facts
 from inglenook.library.local_model import LocalModel
 from inglenook.storage.preferences import Preferences
 
@@ -91,7 +91,7 @@ def _look_at(model: LocalModel, root: Path, known: Entry | None) -> Entry:
     states = [shard.stat() for shard in files_of(model.path)]
     size, changed = sum(s.st_size for s in states), max(s.st_mtime_ns for s in states)
     same = known and (known.model.size_bytes, known.changed_ns) == (size, changed)
-    facts = known.model.facts if known and same else glance_at(model.path)
+    facts = known.model.facts if known and same else read_opening_facts(model.path)
     engine = known.model.engine if known and same else engine_for(model.path)
     entry = Entry(replace(model, size_bytes=size, engine=engine), changed, root, root.stat().st_dev)
     return _with_facts(entry, facts)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from inglenook.core.errors import UserError, explain_file_errors
-from inglenook.core.files.atomic import patiently
+from inglenook.core.files.atomic import with_retries
 from inglenook.core.files.folders import data_folder, default_models_folder
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Values
@@ -21,7 +21,7 @@ from inglenook.library.catalog import find_reference, thinking_family
 from inglenook.library.discovery.pairing import Pairing
 from inglenook.library.discovery.places import known_places
 from inglenook.library.discovery.walking import Walk
-from inglenook.library.file_facts import READ, glance_at, read_facts
+from inglenook.library.file_facts import READ, read_facts, read_opening_facts
 from inglenook.library.hub.references import CTRANSLATE_FOLDER, quant_in
 from inglenook.library.index import Entry, Index
 from inglenook.library.local_model import LocalModel, Source, title
@@ -159,7 +159,7 @@ class Library:
             files = [model.path] if is_link else files_of(model.path)
             projector = Pairing().projector_for(model.path)
             for file in shards(model.path) if model.path.is_file() else files:
-                patiently(partial(file.unlink, missing_ok=True))
+                with_retries(partial(file.unlink, missing_ok=True))
             if projector and projector.parent == model.path.parent:
                 users = (m for m in self.everything(patience_s=0) if m.projector == projector)
                 if not any(users):
@@ -193,7 +193,7 @@ class Library:
             [(known or _describe(path, self.folder), path)]
         )
         model = Pairing().paired(model)
-        size, facts = sum(file.stat().st_size for file in files_of(path)), glance_at(path)
+        size, facts = sum(file.stat().st_size for file in files_of(path)), read_opening_facts(path)
         return replace(model, size_bytes=size, available=True, facts=facts, engine=engine_for(path))
 
     def _with_chosen_projectors(self, found: Iterable[_Found]) -> Iterator[_Found]:

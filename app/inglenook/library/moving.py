@@ -9,9 +9,9 @@ from pathlib import Path
 from threading import Event as Cancel
 from typing import Any
 
-from inglenook.core.errors import CancelledError, UserError, explain_file_errors
+from inglenook.core.errors import UserError, check_cancel, explain_file_errors
 from inglenook.core.events import Event, Notice, Progress
-from inglenook.core.files.atomic import patiently, sync_folder
+from inglenook.core.files.atomic import sync_folder, with_retries
 from inglenook.core.files.folders import default_models_folder
 from inglenook.core.phrases import Phrase
 from inglenook.library.disk import check_space
@@ -118,13 +118,12 @@ def _copy_all(
         draft.unlink(missing_ok=True)
         made.append(draft)
         for count in _copy(source, draft, old.resolve(), new):
-            if cancel.is_set():
-                raise CancelledError
+            check_cancel(cancel)
             if progress := meter.read(done := done + count):
                 yield progress
         if not target.exists():
             made.append(target)
-        patiently(draft.replace, target)
+        with_retries(draft.replace, target)
     for folder in {new / parent for file in files for parent in file.parents}:
         sync_folder(folder)  # The old files are about to go.
 

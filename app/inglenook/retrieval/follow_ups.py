@@ -29,7 +29,7 @@ _LIST_ITEM = re.compile(r"(?m)^(?:[-*•] |(?:#+ |\*\*)?\d+(?:[.)] |[、）]))(.
 _ITEM_IN_LINE = re.compile(r",? (?:and|or) |[,;] |[、；和与與及]")
 
 
-def readings(question: str, earlier: Sequence[str]) -> list[Query]:
+def queries_for(question: str, earlier: Sequence[str]) -> list[Query]:
     """The ways to search for it, the likeliest first."""
     if len(question) > _LONGEST_QUESTION:  # A question stands before or after what was pasted.
         question = f"{question[: _LONGEST_QUESTION // 2]} {question[-_LONGEST_QUESTION // 2 :]}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event as Cancel
 
-from inglenook.core.errors import CancelledError, UserError, explain_file_errors
+from inglenook.core.errors import UserError, check_cancel, explain_file_errors
 from inglenook.core.files.drives import is_unplugged
 from inglenook.core.files.folders import data_folder
 from inglenook.core.phrases import Phrase
@@ -42,8 +42,7 @@ def scan(roots: Sequence[Path], known: Mapping[str, File], cancel: Cancel) -> Sc
             with explain_file_errors(root):
                 home = _home(root)
                 for path, reason in _entries(root):
-                    if cancel.is_set():
-                        raise CancelledError
+                    check_cancel(cancel)
                     _add(found, path, reason, home)
         except UserError as error:
             if os.path.lexists(root):

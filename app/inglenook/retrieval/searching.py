@@ -9,7 +9,7 @@ from inglenook.core.messages import well_formed
 from inglenook.core.phrases import Phrase
 from inglenook.retrieval import vectors
 from inglenook.retrieval.embedder import Embedder
-from inglenook.retrieval.follow_ups import readings
+from inglenook.retrieval.follow_ups import queries_for
 from inglenook.retrieval.index import Index
 from inglenook.retrieval.ranking import Meaning, rank
 from inglenook.retrieval.records import Found
@@ -33,8 +33,8 @@ class Searcher:
         top: int,
         fewest: int = 1,
     ) -> Generator[Event, None, dict[int, Found]]:
-        """By their ids, the best first. A follow-up's two readings take turns."""
-        queries = readings(well_formed(question), earlier) if question.strip() else []
+        """By their ids, the best first. A follow-up's two queries take turns."""
+        queries = queries_for(well_formed(question), earlier) if question.strip() else []
         space, points = vectors.space_of(index.db), []
         try:
             if embedder and space and (model := embedder()).identity() == space.model:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from inglenook.core.errors import CancelledError, UserError, disk_full, explain_file_errors
 from inglenook.core.events import Event, Progress
-from inglenook.core.files.atomic import patiently
+from inglenook.core.files.atomic import with_retries
 from inglenook.core.files.folders import index_folder
 from inglenook.core.files.private import make_private_file, make_private_folder
 from inglenook.core.jobs import LinkedCancel, Priority
@@ -27,7 +27,7 @@ from inglenook.library.local_model import LocalModel
 from inglenook.retrieval import vectors
 from inglenook.retrieval.embedder import Embedder
 from inglenook.retrieval.index import Index
-from inglenook.retrieval.reading import Reader
+from inglenook.retrieval.indexing import Indexer
 from inglenook.retrieval.records import Found, Status
 from inglenook.retrieval.scanning import missing
 from inglenook.retrieval.searching import Searcher
@@ -86,13 +86,13 @@ class Retrieval:
         return (yield from self.fill_vectors(project, cancel))
 
     def read_files(self, project: Project, cancel: Cancel) -> Generator[Event, None, Status]:
-        reader = Reader(self._readers, self._scheduler.user_is_waiting, cancel)
+        indexer = Indexer(self._readers, self._scheduler.user_is_waiting, cancel)
         with closing(self._lock(project, "files")) as lock:
             yield from lock.take(cancel)
             for is_last_try in (False, True):
                 try:
                     with _opened(project.id, create=True) as index:
-                        yield from self._while_kept(project, reader.update(index, _roots(project)))
+                        yield from self._while_kept(project, indexer.update(index, _roots(project)))
                     break
                 except _ClearedError:
                     if is_last_try:
@@ -216,7 +216,7 @@ def _file(project_id: str) -> Path:
 def _delete(project_id: str) -> None:
     with explain_file_errors(path := _file(project_id)):
         for ending in ("-wal", "-shm", ""):
-            patiently(Path(f"{path}{ending}").unlink, True)
+            with_retries(Path(f"{path}{ending}").unlink, True)
 
 
 @contextmanager

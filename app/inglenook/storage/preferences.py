@@ -4,20 +4,18 @@ import json
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from inglenook.core.errors import DiskFullError, UserError, explain_file_errors, locked
-from inglenook.core.files.atomic import patiently, replacing
+from inglenook.core.errors import DiskFullError, UserError, explain_file_errors
+from inglenook.core.files.atomic import replacing, with_retries
+from inglenook.core.files.chat_cache import free_room_on
 from inglenook.core.files.drives import check_drive
+from inglenook.core.files.locks import Lock
 from inglenook.core.files.private import close_to_others, make_private_folder
 from inglenook.core.phrases import Phrase
 from inglenook.storage.preference_shapes import SHAPES, UNUSABLE, put, usable_part
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 T = TypeVar("T")
 
@@ -49,7 +47,7 @@ class Preferences:
     """
 
     def __init__(self, path: Path, *, disposable: bool = False) -> None:
-        self._path = path
+        self._path, self._lock = path, Lock(path.with_suffix(".lock"), path)
         self._good_copy = None if disposable else path.with_suffix(".good.json")
         self._copied: bytes | None = None
         self._unmendable: bytes | None = None
@@ -119,7 +117,7 @@ class Preferences:
             if not self._path.exists():
                 check_drive(self._path)
                 return {}
-            data = patiently(_contents, self._path)
+            data = with_retries(_contents, self._path)
         try:
             values = _parse(data)
         except ValueError as error:
@@ -182,18 +180,8 @@ class Preferences:
     def _locked(self, wait_s: float = _WAIT_S) -> Iterator[None]:
         with explain_file_errors(self._path):
             make_private_folder(self._path.parent)
-            try:
-                held = self._lock.acquire(wait_s)
-            except TimeoutError:
-                raise locked(self._path) from None
-            with held:
+            with self._lock.held(wait_s):
                 yield
-
-    @cached_property
-    def _lock(self) -> "BaseFileLock":
-        from filelock import FileLock  # Slow to import, and the window's start only reads.
-
-        return FileLock(self._path.with_suffix(".lock"), mode=0o600)
 
 
 def _contents(path: Path) -> bytes:
@@ -227,9 +215,5 @@ def _replace(path: Path, data: bytes) -> None:
     try:
         write()
     except DiskFullError:
-        from inglenook.core.files.chat_cache import (
-            free_room_on,  # Not needed at the window's start.
-        )
-
         free_room_on(path.parent)
         write()

@@ -86,9 +86,6 @@ class Projects:
 
     def _select(self, condition: str, *parameters: object) -> list[Project]:
         with self._transaction() as db:
-            # A file of an older format is read as it is if it can't be written.
-            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'project'").fetchone():
-                return []
             rows = db.execute(f"SELECT * FROM project WHERE {condition}", parameters)
             return [Project.from_row(row) for row in rows]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event as Cancel
 
-from inglenook.core.errors import CancelledError, UserError, explain_file_errors
+from inglenook.core.errors import UserError, check_cancel, explain_file_errors
 from inglenook.core.events import Progress, Report
 from inglenook.core.messages import (
     MAX_ATTACHMENT_CHARACTERS,
@@ -70,8 +70,7 @@ def _attach_folder(
         entries = list(walk(folder))
     sections, taken, skipped, unread, length = [], [], [], [], 0
     for done, (path, reason) in enumerate(entries):
-        if cancel.is_set():
-            raise CancelledError
+        check_cancel(cancel)
         name = _on_one_line(path.as_posix())
         if not reason:
             report(Progress(_READING.fill(done=done + 1, total=len(entries)), done / len(entries)))

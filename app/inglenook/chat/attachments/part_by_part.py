@@ -7,7 +7,7 @@ from threading import Event as Cancel
 from unicodedata import east_asian_width
 
 from inglenook.core.answer import Answer
-from inglenook.core.errors import CancelledError, TooLongError, UserError
+from inglenook.core.errors import TooLongError, UserError, check_cancel
 from inglenook.core.events import (
     Delta,
     Event,
@@ -125,8 +125,7 @@ def answer_again(
     """A new answer for one part. It raises unless that is whole."""
     asked = _request_for(request, part, "", 0, is_last=False)
     answer = yield from _answer_part(scheduler, spec, asked, part, cancel)
-    if cancel.is_set():
-        raise CancelledError
+    check_cancel(cancel)
     if (finish := answer.finish).reason != "stop":
         note = _CUT if finish.reason == "length" else _LOOPED
         raise finish.error or UserError(note, text=" ".join(part[:30].split()))

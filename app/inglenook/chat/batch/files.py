@@ -64,7 +64,7 @@ def run_batch(
         )
         questions = read()
         if output:
-            yield from output.take_up(counts.add)
+            yield from output.resume(counts.add)
 
         def put(result: dict[str, Any]) -> None:
             line = as_line(result)

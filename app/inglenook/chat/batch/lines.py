@@ -17,24 +17,23 @@ from inglenook.chat.json_messages import read_messages, read_setting
 from inglenook.chat.services import Services
 from inglenook.core.answer import Answer
 from inglenook.core.errors import (
-    CancelledError,
     ComputeError,
     MemoryShortError,
     UserError,
     WorkerError,
+    check_cancel,
 )
 from inglenook.core.events import Event, Finish, Notice, Progress
 from inglenook.core.jobs import Job, Priority
 from inglenook.core.messages import Request
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Values
-from inglenook.core.settings.table import CHAT_SETTINGS
+from inglenook.core.settings.table import CHAT_ROWS
 from inglenook.engines.capabilities import check_supported
 from inglenook.library.local_model import LocalModel
 
 # Enough to keep the engine busy while the longest answer among them finishes.
 _TOGETHER = 64
-_ROWS = {row.key: row for row in CHAT_SETTINGS}
 _SYNONYMS = {"max_completion_tokens": "max_tokens"}
 _RESULT_FIELDS = ("output", "finish_reason", "error")
 _RENAMED = Phrase(
@@ -106,8 +105,7 @@ class Batch:
                             "finish_reason": reason,
                         }
                         yield Progress(Phrase("progress", "Answering"))
-        if cancel.is_set():
-            raise CancelledError
+        check_cancel(cancel)
 
     def _warn_of(self, fields: dict[str, Any]) -> Iterator[Notice]:
         """Warns once for each name."""
@@ -115,8 +113,8 @@ class Batch:
             self._seen_fields.add(name)
             if name in _RESULT_FIELDS:
                 yield Notice(_RENAMED.fill(name=name, new=_kept_as(name, fields)))
-            elif _setting_named(name) not in _ROWS and (
-                meant := get_close_matches(name[:100].lower(), _ROWS, 1, 0.8)
+            elif _setting_named(name) not in CHAT_ROWS and (
+                meant := get_close_matches(name[:100].lower(), CHAT_ROWS, 1, 0.8)
             ):
                 yield Notice(_MISSPELT.fill(name=name, meant=meant[0]))
 
@@ -136,9 +134,9 @@ class Batch:
             ) from None
         named = ((_setting_named(key), value) for key, value in fields.items() if value is not None)
         own = {
-            key: read_setting(_ROWS[key], _with_floats(value))
+            key: read_setting(CHAT_ROWS[key], _with_floats(value))
             for key, value in named
-            if key in _ROWS
+            if key in CHAT_ROWS
         }
         asked = fields.get("messages") or [{"role": "user", "content": fields.get("prompt")}]
         system, messages, assistant_prefill = read_messages(asked)

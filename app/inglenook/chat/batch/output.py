@@ -50,7 +50,7 @@ class BatchOutput:
         self._held = stack.enter_context(tempfile.SpooledTemporaryFile(_HELD_IN_RAM_BYTES))  # noqa: SIM115
         self._file: IO[bytes] | None = None
 
-    def take_up(self, count_result: Callable[[dict[str, Any]], object]) -> Iterator[Notice]:
+    def resume(self, count_result: Callable[[dict[str, Any]], object]) -> Iterator[Notice]:
         """Resumes an interrupted run of the same job. Another job's results are set aside."""
         with explain_file_errors(self._target):
             if not (self._is_file and self._target.exists() and self._note.exists()):

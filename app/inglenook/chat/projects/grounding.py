@@ -20,6 +20,7 @@ from inglenook.core.files import chat_cache
 from inglenook.core.jobs import Job, Stream
 from inglenook.core.messages import Citation, Message, Request, Text
 from inglenook.core.phrases import Phrase
+from inglenook.core.settings.constraints import STRUCTURES
 from inglenook.engines.capabilities import supports
 from inglenook.engines.model_spec import ModelSpec
 from inglenook.library.file_facts import READ, read_facts
@@ -33,7 +34,6 @@ _TOP = 5
 # Of the context. The whole project also has a bound in bytes, since its first prefill is a wait.
 _WHOLE_SHARE, _PASSAGES_SHARE, _MOST_WHOLE_BYTES = 0.5, 0.4, 40_000
 _EARLIER_MESSAGES = 6
-_FORMS = ("json_schema", "regex", "grammar", "choices")
 _NOTHING_FITS = Phrase("notices", "Nothing in the project's files fits this question.")
 _NOTHING_FITS_WHOLE = Phrase(
     "notices", "No passage matches this question. The project is small, so the model has all of it."
@@ -246,4 +246,4 @@ def _in_the_prompt(answer: StoredMessage) -> Sequence[Citation]:
 
 def _has_a_form(request: Request) -> bool:
     """In JSON and the like, quotation marks and brackets mean something else."""
-    return any(request.settings.get(key) for key in _FORMS)
+    return any(request.settings.get(key) for key in STRUCTURES)

@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from inglenook.chat.services import Services
-from inglenook.cli.making import add_output_arguments, make
+from inglenook.cli.conversion import add_output_arguments, make
 from inglenook.core.errors import UserError
 from inglenook.core.phrases import Phrase
 from inglenook.engines.files.quants import QuantOptions

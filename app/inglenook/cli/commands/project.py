@@ -99,7 +99,10 @@ def _embedder(services: Services, options: argparse.Namespace) -> dict[str, str]
 
 
 def _index(services: Services, project: Project) -> None:
-    with long_work() as (line, cancel), ThreadPoolExecutor(1, initializer=_give_way) as thread:
+    with (
+        long_work() as (line, cancel),
+        ThreadPoolExecutor(1, initializer=_lower_priority) as thread,
+    ):
         job = thread.submit(drain, services.retrieval.update(project, cancel), line.show)
         while not job.done():  # On Windows, only a wait with a timeout heeds Ctrl+C.
             wait([job], 0.2)
@@ -117,7 +120,7 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """To a chat in another process. Readers and the embedder inherit the priority."""
     if sys.platform == "win32":
         import psutil

@@ -1,7 +1,7 @@
 import argparse
 
 from inglenook.chat.services import Services
-from inglenook.cli.making import add_output_arguments, make
+from inglenook.cli.conversion import add_output_arguments, make
 from inglenook.engines.files.quants import QuantOptions
 
 

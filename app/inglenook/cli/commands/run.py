@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event as Cancel
-from typing import Final
 
 from inglenook.chat import turns
 from inglenook.chat.completion import MAX_ANSWERS, Completion
@@ -35,6 +34,7 @@ from inglenook.core.messages import (
     well_formed,
 )
 from inglenook.core.phrases import Phrase
+from inglenook.core.settings.constraints import STRUCTURES
 from inglenook.core.settings.kinds import Values
 from inglenook.core.settings.resolved import ChatSettings
 from inglenook.core.settings.table import CHAT_SETTINGS, SETTINGS
@@ -45,8 +45,6 @@ from inglenook.engines.capabilities import check_supported
 from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
 from inglenook.storage.records import StoredMessage
-
-_FORMS: Final = ("choices", "json_schema", "regex", "grammar")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -219,7 +217,7 @@ def _check_whole(
                 "--max-tokens to take only its start.",
             )
         )
-    if any(settings[key] for key in _FORMS):
+    if any(settings[key] for key in STRUCTURES):
         raise UserError(
             Phrase(
                 "errors",
@@ -255,7 +253,7 @@ def _check(options: argparse.Namespace, model: LocalModel, flags: Values) -> Non
         "--project takes no --raw or --long parts.": options.project is not None
         and (options.raw or options.long == "parts"),
         "--exact-quotes takes no --json-schema, --regex, --grammar or --choices.": (
-            options.exact_quotes and any(map(flags.get, _FORMS))
+            options.exact_quotes and any(map(flags.get, STRUCTURES))
         ),
         "--long needs --attach.": options.long and not options.attach,
         "--resume needs --chat ID, and no new question.": options.resume

@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from inglenook.chat.services import Services
+from inglenook.cli.address_flags import add_address_arguments
 from inglenook.cli.console import long_work, write
-from inglenook.cli.listening import add_address_arguments
 from inglenook.cli.setting_flags import add_setting_flags, given_settings, supported_settings
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.events import Progress

@@ -2,8 +2,8 @@ import argparse
 from contextlib import suppress
 
 from inglenook.chat.services import Services
+from inglenook.cli.address_flags import add_address_arguments
 from inglenook.cli.console import long_work, tell, write
-from inglenook.cli.listening import add_address_arguments
 from inglenook.cli.setting_flags import add_setting_flags, given_settings
 from inglenook.core.errors import CancelledError
 from inglenook.core.events import Event, Notice, Progress

@@ -29,7 +29,7 @@ class InUseError(UserError):
     """Another job is writing the same file."""
 
 
-def patiently(step: Callable[..., T], *arguments: object) -> T:
+def with_retries(step: Callable[..., T], *arguments: object) -> T:
     """Retries, because Windows refuses to rename or read a file that another program has open."""
     for _ in range(_RETRIES):
         with suppress(PermissionError):
@@ -123,7 +123,7 @@ def publish(draft: Path, target: Path, *, private: bool = False) -> None:
             _copy_permissions(target, draft)
         elif not private:
             open_as_usual(draft)
-    patiently(draft.replace, target)
+    with_retries(draft.replace, target)
     sync_folder(target.parent)
 
 

@@ -17,8 +17,7 @@ def chats_folder() -> Path:
 
 
 def folder_of(chat_id: str) -> Path:
-    """Named by a digest, because an imported chat's id can be any text."""
-    return chats_folder() / _digest(chat_id)
+    return chats_folder() / name_for(chat_id)
 
 
 def api_folder(name: str) -> Path:
@@ -27,7 +26,7 @@ def api_folder(name: str) -> Path:
 
 
 def kept_for_api(model: Path) -> str:
-    return f"model-{_digest(str(model))}"
+    return f"model-{name_for(str(model))}"
 
 
 def while_serving() -> str:
@@ -116,5 +115,6 @@ def trim(limit_bytes: int) -> None:
                 path.unlink()
 
 
-def _digest(text: str) -> str:
+def name_for(text: str) -> str:
+    """A part of a file's name. An imported chat's id can be any text."""
     return hashlib.sha256(ascii(text).encode()).hexdigest()[:24]

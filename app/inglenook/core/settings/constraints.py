@@ -1,9 +1,13 @@
 """The rows of the settings table that constrain what an answer may say."""
 
+from typing import Final
+
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.forms import SCRIPTS, read_bias, read_script
 from inglenook.core.settings.kinds import Group, Setting, Text, TextList
 
+# Each of these fixes the form of the whole answer.
+STRUCTURES: Final = ("json_schema", "regex", "grammar", "choices")
 _MAX_GRAMMAR = 200_000
 
 CONSTRAINT_SETTINGS: tuple[Setting, ...] = (

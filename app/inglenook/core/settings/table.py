@@ -440,6 +440,7 @@ CHAT_SETTINGS: tuple[Setting, ...] = (
 )
 
 SETTINGS = (*CHAT_SETTINGS, *MODEL_SETTINGS)
+CHAT_ROWS = {row.key: row for row in CHAT_SETTINGS}
 
 
 def resolve(rows: tuple[Setting, ...], *layers: Values) -> dict[str, Any]:

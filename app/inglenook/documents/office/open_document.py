@@ -7,7 +7,7 @@ from lxml import etree
 
 from inglenook.core.errors import UserError
 from inglenook.documents import unrounded
-from inglenook.documents.converting import convert
+from inglenook.documents.anydoc_markdown import convert
 from inglenook.documents.limits import ENCRYPTED
 from inglenook.documents.notation import END_SCRIPT, NEW_LINE, NEW_PAGE, SCRIPTS, comment, table
 from inglenook.documents.office.package import Element, Package, remove, resolve, text_of

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from inglenook.documents.converting import convert
+from inglenook.documents.anydoc_markdown import convert
 from inglenook.documents.limits import Budget
 from inglenook.documents.notation import END_SCRIPT, LEAST_SHIFT, SCRIPTS, comment_label
 from inglenook.documents.office.symbol_fonts import SYMBOL_FONTS, in_unicode

@@ -6,7 +6,7 @@ from copy import deepcopy
 
 from lxml import etree
 
-from inglenook.documents.converting import convert
+from inglenook.documents.anydoc_markdown import convert
 from inglenook.documents.notation import LEAST_SHIFT, NEW_LINE, comment_label, scripted
 from inglenook.documents.office.charts import chart_in
 from inglenook.documents.office.package import (

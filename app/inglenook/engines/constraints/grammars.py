@@ -17,7 +17,6 @@ from inglenook.engines.constraints import gbnf, schemas
 from inglenook.engines.constraints.lark import as_lark
 from inglenook.engines.constraints.matchers import compiled, is_a_limit, takes, unusable
 
-STRUCTURES: Final = ("json_schema", "regex", "grammar", "choices")
 RESTRICTIONS: Final = ("words", "scripts")
 LABELS = {row.key: row.label for row in CONSTRAINT_SETTINGS}
 _WIDE_SCRIPTS = {"Han", "Hiragana", "Katakana", "Hangul"}

@@ -10,6 +10,7 @@ from llguidance import LLTokenizer
 
 from inglenook.core.errors import ConstraintError
 from inglenook.core.phrases import Phrase
+from inglenook.core.settings.constraints import STRUCTURES
 from inglenook.core.settings.forms import read_bias
 from inglenook.core.settings.resolved import ChatSettings
 from inglenook.engines.constraints.avoiding import Avoided
@@ -17,7 +18,6 @@ from inglenook.engines.constraints.gbnf import names_tokens
 from inglenook.engines.constraints.grammars import (
     LABELS,
     RESTRICTIONS,
-    STRUCTURES,
     matchers_for,
     overlap_of,
 )

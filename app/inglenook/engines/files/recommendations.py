@@ -5,10 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from inglenook.core.errors import SettingError
-from inglenook.core.settings.table import CHAT_SETTINGS
+from inglenook.core.settings.table import CHAT_ROWS
 from inglenook.engines.files.gguf_header import Header
 
-_ROWS = {row.key: row for row in CHAT_SETTINGS}
 _ALIKE = ("top_k", "top_p", "min_p", "xtc_probability", "xtc_threshold")
 _SETTING_OF = {
     **{key: key for key in (*_ALIKE, "mirostat", "mirostat_tau", "mirostat_eta")},
@@ -30,7 +29,7 @@ def sampling_in(header: Header) -> dict[str, Any]:
             # A 32-bit float holds 0.95 as 0.949999988.
             value = _UNLIMITED.get(key, value) if value == -1 else round(value, 5)
             with suppress(SettingError):
-                values[key] = _ROWS[key].parse(value)
+                values[key] = CHAT_ROWS[key].parse(value)
     return values
 
 

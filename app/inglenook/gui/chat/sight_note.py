@@ -53,7 +53,7 @@ class SightNote(Banner):
             self.tell(text, offer, problem=problem)
 
     def _offer(self, model: LocalModel) -> Offer | None:
-        from inglenook.library.seeing import seeing_alternative
+        from inglenook.library.vision_models import seeing_alternative
 
         state = self._state
         other = seeing_alternative(state.installed_models.usable, QLocale().name()[:2], model)

@@ -39,7 +39,7 @@ from inglenook.gui.widgets.text_input import TextInput
 from inglenook.library.catalog import entry_for
 from inglenook.library.file_facts import FileFacts, read_facts
 from inglenook.library.local_model import LocalModel
-from inglenook.library.seeing import may_lack_its_projector
+from inglenook.library.vision_models import may_lack_its_projector
 
 
 class DetailsView(ColumnPage):

@@ -10,7 +10,7 @@ import numpy as np
 
 from inglenook.core.errors import UserError
 from inglenook.core.events import Progress, Report
-from inglenook.core.files.atomic import patiently
+from inglenook.core.files.atomic import with_retries
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.table import resolve_model
 from inglenook.engines.files.gguf_header import check_model
@@ -34,7 +34,7 @@ def convert(source: Source, name: str, target: Path, options: QuantOptions, repo
             _write_f16(source.architecture, source.describe, tensors, name, half_precision, report)
         _check_loadable(half_precision)
         if options.quant == "F16":
-            patiently(half_precision.replace, target)
+            with_retries(half_precision.replace, target)
         else:
             quantize(half_precision, target, options, report)
     finally:

@@ -8,7 +8,7 @@ from threading import Event as Cancel
 
 from inglenook.core.errors import explain_file_errors
 from inglenook.core.events import Event, Notice, Progress
-from inglenook.core.files.atomic import patiently, publish, scratch_folder, sole_writer
+from inglenook.core.files.atomic import publish, scratch_folder, sole_writer, with_retries
 from inglenook.core.files.outputs import check_output
 from inglenook.core.phrases import Phrase
 from inglenook.engines.files.gguf_header import check_model, shards
@@ -95,8 +95,8 @@ def _convert(call: Call, folder: Path, target: Path, options: QuantOptions) -> N
     result = target.with_name("result.gguf")  # A fixed name, distinct from the scratch file's.
     convert(source, folder.name, result, replace(options, keep_split=False), call.report)
     if source.projector:
-        patiently(projector_beside(result).replace, projector_beside(target))
-    patiently(result.replace, target)
+        with_retries(projector_beside(result).replace, projector_beside(target))
+    with_retries(result.replace, target)
 
 
 def _quantize(call: Call, source: Path, target: Path, options: QuantOptions) -> None:

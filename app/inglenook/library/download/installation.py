@@ -9,7 +9,7 @@ from pathlib import Path
 
 from inglenook.core.errors import UserError, path_too_long
 from inglenook.core.events import Notice, Progress, Report, TooNew
-from inglenook.core.files.atomic import patiently, sync_folder
+from inglenook.core.files.atomic import sync_folder, with_retries
 from inglenook.core.files.windows_names import is_too_long
 from inglenook.core.phrases import Phrase, byte_size, duration
 from inglenook.engines.capabilities import EngineName
@@ -98,7 +98,7 @@ def _gathered(files: list[Path]) -> Path:
     shutil.rmtree(folder := files[0].with_name(CTRANSLATE_FOLDER), ignore_errors=True)
     folder.mkdir()
     for file in files:
-        patiently(file.replace, folder / file.name)
+        with_retries(file.replace, folder / file.name)
     return folder
 
 
@@ -155,7 +155,7 @@ class Installation:
         if made[0].is_dir():
             shutil.rmtree(self._home / made[0].name, ignore_errors=True)  # A damaged earlier copy.
         for path in reversed(made):  # A model is listed by its first file.
-            patiently(path.replace, self._home / path.name)
+            with_retries(path.replace, self._home / path.name)
         sync_folder(self._home)
         self._staging.clear()
 
@@ -262,7 +262,7 @@ class Installation:
         if not source.projector:
             return [target]
         projector = folder / f"mmproj-{name}-F16.gguf"
-        return [target, patiently(projector_beside(target).replace, projector)]
+        return [target, with_retries(projector_beside(target).replace, projector)]
 
     def _download(self, files: Mapping[str, RemoteFile], work_bytes: int = 0) -> list[Path]:
         if too_long := [p for p in map(self._staging.folder.joinpath, files) if is_too_long(p)]:

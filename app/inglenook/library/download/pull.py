@@ -11,7 +11,7 @@ from inglenook.engines.files.detection import is_whole
 from inglenook.library.hub.references import Reference
 from inglenook.library.installed import Library
 from inglenook.library.local_model import LocalModel
-from inglenook.library.seeing import may_lack_its_projector
+from inglenook.library.vision_models import may_lack_its_projector
 from inglenook.processes.calls import Call
 from inglenook.processes.child import run_in_child
 

@@ -10,7 +10,7 @@ from huggingface_hub import errors
 from huggingface_hub.utils import httpx, parse_ratelimit_headers
 
 from inglenook.core.errors import UserError, explain_file_errors
-from inglenook.core.files.atomic import patiently
+from inglenook.core.files.atomic import with_retries
 from inglenook.core.network.retry_after import retry_after_s
 from inglenook.core.phrases import Phrase
 from inglenook.library.hub.client import Hub, RemoteFile
@@ -59,7 +59,7 @@ def fetch(
         download, failures, most = _Download(hub, file, partial), 0, -HEADWAY_BYTES
         while True:
             try:
-                download.carry_on(on_bytes)
+                download.resume(on_bytes)
                 break
             except (httpx.TransportError, errors.HfHubHTTPError) as error:
                 gained = download.size - most >= HEADWAY_BYTES
@@ -84,7 +84,7 @@ def fetch(
                 ),
                 file=file.path,
             )
-        patiently(partial.replace, target)
+        with_retries(partial.replace, target)
 
 
 class _Download:
@@ -98,7 +98,7 @@ class _Download:
             self.digest = hashlib.file_digest(data, lambda: _new_digest(file))
             self.size = data.tell()
 
-    def carry_on(self, on_bytes: Callable[[int], None]) -> None:
+    def resume(self, on_bytes: Callable[[int], None]) -> None:
         with self._partial.open("ab") as output:
             if self.size < self._file.size:
                 with self._hub.open_file(self._file, self.size) as (start, chunks):

@@ -24,7 +24,7 @@ from inglenook.core.network.hosts import without_password
 from inglenook.core.phrases import Phrase
 from inglenook.library.hub.references import hub_address, mirror_address
 from inglenook.library.hub.tokens import TokenAuth, is_hugging_face, password_in, tokens_for
-from inglenook.library.hub.transport import DOWNLOAD, HubTransport, unless_stalled, within
+from inglenook.library.hub.transport import DOWNLOAD, HubTransport, unless_stalled, with_deadline
 
 T = TypeVar("T")
 
@@ -108,7 +108,7 @@ class Hub:
         self._transport.listed_bytes = 0
         with self.explain_errors(repo):
             try:
-                return within(_LISTING_S, question)
+                return with_deadline(_LISTING_S, question)
             except (AttributeError, LookupError, TypeError, OverflowError, RecursionError) as error:
                 raise ValueError("its listing is malformed") from error
 
@@ -125,7 +125,9 @@ class Hub:
         client = get_session()
         request = client.build_request("GET", url, headers=headers, extensions={DOWNLOAD: True})
         # httpx drops the token when it is redirected to another host, such as a download server.
-        with closing(within(_HEADERS_S, lambda: client.send(request, stream=True))) as response:
+        with closing(
+            with_deadline(_HEADERS_S, lambda: client.send(request, stream=True))
+        ) as response:
             hf_raise_for_status(response)
             stated = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
             start = (int(stated[1]) if stated else offset) if response.status_code == 206 else 0

@@ -74,7 +74,7 @@ class HubTransport(httpx.BaseTransport):
         return bytes(data)
 
 
-def within(seconds: float, step: Callable[[], T]) -> T:
+def with_deadline(seconds: float, step: Callable[[], T]) -> T:
     """A total deadline, since a socket's timeout restarts with each byte. Overdue steps run on."""
     result = Future[T]()
 

@@ -6,16 +6,15 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 from threading import Event as Cancel
-from typing import TYPE_CHECKING
 
-from inglenook.core.errors import explain_file_errors, locked
+from inglenook.core.errors import explain_file_errors
 from inglenook.core.files import chat_cache
 from inglenook.core.files.atomic import sync_folder
 from inglenook.core.files.drives import check_drive
+from inglenook.core.files.locks import Lock
 from inglenook.core.files.private import close_to_others, make_private_file, make_private_folder
 from inglenook.core.phrases import Phrase
 from inglenook.storage.blobs import Blobs
@@ -24,9 +23,6 @@ from inglenook.storage.database.migrations import MIGRATIONS, migrate, version_o
 from inglenook.storage.database.uri import address_of, side_file
 from inglenook.storage.recovery.backups import STEPS_BETWEEN_CHECKS, Backups
 from inglenook.storage.recovery.erasure import ErasedList
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 WAIT_S = 10
 _ENDINGS = ("", "-wal", "-shm", "-journal")
@@ -50,6 +46,7 @@ class DatabaseFile:
         self.blobs = Blobs(path)
         self.erased = ErasedList(path)
         self.damaged_folder = path.with_name("damaged")
+        self._lock = Lock(path.with_suffix(".lock"), path)
         self._opened: int | None = None
 
     @property
@@ -81,13 +78,17 @@ class DatabaseFile:
         if not os.access(self.path.parent, os.W_OK):  # Not made yet, or read-only.
             yield
             return
-        with self._locked():
+        with self._lock.held():
             self._make_room(0)
             yield
 
     def repair(self) -> Phrase:
         """The damaged file is moved, once its successor is complete, and never overwritten."""
-        with explain_file_errors(self.path), explain_sqlite_errors(self.path), self._locked(WAIT_S):
+        with (
+            explain_file_errors(self.path),
+            explain_sqlite_errors(self.path),
+            self._lock.held(WAIT_S),
+        ):
             if not self.was_replaced:
                 self._rebuild()
         return Phrase(
@@ -130,31 +131,13 @@ class DatabaseFile:
             if self._free_bytes() < needed_bytes + _NEARLY_FULL_BYTES:
                 chat_cache.free_room_on(self.path.parent)
 
-    @contextmanager
-    def _locked(self, wait_s: float = 0) -> Iterator[None]:
-        with explain_file_errors(self.path):
-            try:
-                self._lock.acquire(wait_s, poll_interval=0.005)
-            except TimeoutError:
-                raise locked(self.path) from None
-        try:
-            yield
-        finally:
-            self._lock.release()
-
-    @cached_property
-    def _lock(self) -> "BaseFileLock":
-        from filelock import FileLock  # Slow to import, and the window's start only reads.
-
-        return FileLock(self.path.with_suffix(".lock"), mode=0o600)
-
     @property
     def _is_blank(self) -> bool:
         return not self.path.exists() or not self.path.stat().st_size
 
     def _create(self) -> None:
         make_private_folder(self.path.parent)
-        with self._locked():
+        with self._lock.held():
             if self._working_copy("rebuilt").exists() and not self.path.exists():
                 self._install_rebuilt()  # A repair was cut short.
             if not self._is_blank:
@@ -189,7 +172,7 @@ class DatabaseFile:
             close_to_others(folder)
         # A backup that was put in its place by hand isn't in WAL mode.
         if outdated or db.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-            with self._locked():
+            with self._lock.held():
                 migrate(db, self.path)
 
     def _rebuild(self) -> None:

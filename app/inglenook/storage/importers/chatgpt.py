@@ -8,8 +8,7 @@ from contextlib import suppress
 
 from inglenook.core.messages import Attachment, File, Image, ToolResult
 from inglenook.storage.importers.calls import tool_call, tool_result
-from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     IncomingChat,
     Json,
     Node,
@@ -24,6 +23,7 @@ from inglenook.storage.importers.shapes import (
     text_of,
     time_of,
 )
+from inglenook.storage.importers.omissions import Omission
 from inglenook.storage.records import Ending
 
 # Takes a file's id and its name; gives its text or its pictures, or nothing.

@@ -7,8 +7,7 @@ from typing import Any
 
 from inglenook.core.messages import Attachment, Reasoning, Text
 from inglenook.storage.importers.calls import Step, paired, tool_call, tool_result
-from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     IncomingChat,
     Json,
     Node,
@@ -21,6 +20,7 @@ from inglenook.storage.importers.shapes import (
     text_of,
     time_of,
 )
+from inglenook.storage.importers.omissions import Omission
 
 # The zips that come with the conversations.
 COMPANION = re.compile(r"(light_metadata|projects|memories|frames|design_chats|feedback)-\d+\.zip")

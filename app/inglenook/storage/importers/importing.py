@@ -24,10 +24,10 @@ from inglenook.storage.importers import (
     own_json,
     silly_tavern,
 )
+from inglenook.storage.importers.incoming import DamagedChatError, IncomingChat, Json
 from inglenook.storage.importers.json_records import BrokenJsonError, Record, read_records
 from inglenook.storage.importers.merging import Merge, id_of_another
 from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import DamagedChatError, IncomingChat, Json
 from inglenook.storage.importers.sources import JsonFile, Source
 from inglenook.storage.importers.tree import arrange
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from inglenook.core.messages import Attachment, Reasoning, Text
 from inglenook.storage.importers.calls import Step, paired, tool_call, tool_result
-from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     IncomingChat,
     Json,
     Node,
@@ -20,6 +19,7 @@ from inglenook.storage.importers.shapes import (
     text_of,
     time_of,
 )
+from inglenook.storage.importers.omissions import Omission
 from inglenook.storage.importers.tree import variant_key
 
 # Each with our name for it, and the value that it has when its box isn't ticked.

@@ -26,8 +26,8 @@ from inglenook.storage.blobs import hashes_in
 from inglenook.storage.bulk import BulkWriter, Row, Target, is_hidden
 from inglenook.storage.history import History
 from inglenook.storage.importers.chatgpt import PICTURE_MARK
+from inglenook.storage.importers.incoming import IncomingChat, Node, chat_id, paragraphs, unspaced
 from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import IncomingChat, Node, chat_id, paragraphs, unspaced
 from inglenook.storage.importers.tree import variant_key
 from inglenook.storage.parts import structured
 from inglenook.storage.records import Chat, Details, StoredMessage

@@ -10,8 +10,7 @@ from contextlib import suppress
 from inglenook.core.messages import Attachment, Message, Reasoning, Text
 from inglenook.core.phrases import Phrase
 from inglenook.storage.importers.calls import Step, paired, tool_call, tool_result
-from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     IncomingChat,
     Json,
     Node,
@@ -27,6 +26,7 @@ from inglenook.storage.importers.shapes import (
     time_of,
     unspaced,
 )
+from inglenook.storage.importers.omissions import Omission
 
 _OPENING = re.compile(r'<details\s+type="(reasoning|tool_calls|code_interpreter)"([^<>]*)>')
 _ATTRIBUTE = re.compile(r'\s(\w{1,20})="([^"]*)"')

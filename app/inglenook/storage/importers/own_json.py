@@ -10,8 +10,7 @@ from inglenook.core.messages import Message, Unknown, well_formed
 from inglenook.core.phrases import Phrase
 from inglenook.storage.exporters.endings import ENDINGS
 from inglenook.storage.exporters.own_json import FORMAT_VERSION, without_infinities
-from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     DamagedChatError,
     IncomingChat,
     Json,
@@ -20,6 +19,7 @@ from inglenook.storage.importers.shapes import (
     text_of,
     time_of,
 )
+from inglenook.storage.importers.omissions import Omission
 from inglenook.storage.parts import part_from_json
 from inglenook.storage.records import Details, portable
 

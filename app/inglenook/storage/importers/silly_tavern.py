@@ -7,15 +7,7 @@ from pathlib import PurePath
 from typing import IO, Any
 
 from inglenook.core.phrases import Phrase
-from inglenook.storage.importers.json_records import (
-    MAX_CHAT_BYTES,
-    TOO_LARGE,
-    BrokenJsonError,
-    Record,
-    parsed,
-)
-from inglenook.storage.importers.omissions import Omission
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     IncomingChat,
     Json,
     Node,
@@ -25,6 +17,14 @@ from inglenook.storage.importers.shapes import (
     text_of,
     time_of,
 )
+from inglenook.storage.importers.json_records import (
+    MAX_CHAT_BYTES,
+    TOO_LARGE,
+    BrokenJsonError,
+    Record,
+    parsed,
+)
+from inglenook.storage.importers.omissions import Omission
 
 LINES = "lines of SillyTavern"  # The key under which a file's lines make one record.
 

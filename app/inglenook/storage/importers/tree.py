@@ -8,14 +8,14 @@ from typing import NamedTuple
 from inglenook.core.messages import Attachment, ToolCall
 from inglenook.core.phrases import Phrase
 from inglenook.storage.importers.calls import paired
-from inglenook.storage.importers.json_records import MAX_CHAT_BYTES, TOO_LARGE
-from inglenook.storage.importers.shapes import (
+from inglenook.storage.importers.incoming import (
     DamagedChatError,
     IncomingChat,
     Node,
     chat_id,
     paragraphs,
 )
+from inglenook.storage.importers.json_records import MAX_CHAT_BYTES, TOO_LARGE
 from inglenook.storage.parts import part_to_json, structured
 
 _CIRCLE = Phrase("notices", "its messages answer each other in a circle")

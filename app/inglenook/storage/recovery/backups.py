@@ -9,8 +9,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import Event as Cancel
 
-from inglenook.core.errors import DiskFullError, disk_full, explain_file_errors, locked
+from inglenook.core.errors import DiskFullError, disk_full, explain_file_errors
 from inglenook.core.files.atomic import publish
+from inglenook.core.files.locks import Lock
 from inglenook.core.files.private import close_to_others, make_private_file, make_private_folder
 from inglenook.storage.database.errors import damage_in, explain_sqlite_errors
 from inglenook.storage.database.uri import address_of, side_file
@@ -57,14 +58,8 @@ class Backups:
     @contextmanager
     def held(self) -> Iterator[None]:
         """The lock for making or changing any backup."""
-        from filelock import FileLock
-
         make_private_folder(self.folder)
-        try:
-            lock = FileLock(self.folder / "lock", mode=0o600).acquire(timeout=0)
-        except TimeoutError:
-            raise locked(self.folder) from None
-        with lock:
+        with Lock(self.folder / "lock", self.folder).held():
             (self.folder / "unfinished").unlink(missing_ok=True)  # Left by a kill.
             for path in self.all():
                 close_to_others(path)

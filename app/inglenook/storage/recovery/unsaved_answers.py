@@ -1,7 +1,6 @@
 """Answers that wait in files of their own while another process has the database locked."""
 
 import base64
-import hashlib
 import json
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from inglenook.core.errors import explain_file_errors
-from inglenook.core.files.atomic import patiently, replacing
+from inglenook.core.files.atomic import replacing, with_retries
+from inglenook.core.files.chat_cache import name_for
 from inglenook.core.files.private import make_private_folder
 from inglenook.storage.parts import dump_parts, load_parts
 from inglenook.storage.records import Details, StoredMessage
@@ -36,7 +36,7 @@ class UnsavedAnswers:
     def newest(self, stored: StoredMessage, writer: str) -> tuple[StoredMessage, bytes]:
         """The answer with its packed trace, if its row's writer has put more of it here."""
         with suppress(OSError, ValueError, LookupError, TypeError):
-            fields: dict[str, Any] = json.loads(patiently(self._path(stored).read_bytes))
+            fields: dict[str, Any] = json.loads(with_retries(self._path(stored).read_bytes))
             parts, ending = fields["parts"], fields["ending"]
             is_newer = ending or len(parts) >= len(dump_parts(stored.parts))
             if fields["writer"] == writer and is_newer:
@@ -54,7 +54,7 @@ class UnsavedAnswers:
 
     def forget(self, answer: StoredMessage) -> None:
         with suppress(OSError):
-            patiently(self._path(answer).unlink)
+            with_retries(self._path(answer).unlink)
 
     def forget_all_but(self, answers: list[StoredMessage]) -> None:
         with suppress(OSError):
@@ -62,14 +62,9 @@ class UnsavedAnswers:
                 path.unlink()
 
     def forget_chat(self, chat_id: str) -> None:
-        for path in self._folder.glob(f"*{_digest(chat_id)}-*"):
+        for path in self._folder.glob(f"*{name_for(chat_id)}-*"):
             with suppress(OSError):  # If it is in use, its writer deletes it later.
                 path.unlink()
 
     def _path(self, answer: StoredMessage) -> Path:
-        return self._folder / f"{_digest(answer.chat_id)}-{answer.id}.json"
-
-
-def _digest(chat_id: str) -> str:
-    """An imported chat's id can be any text."""
-    return hashlib.sha256(ascii(chat_id).encode()).hexdigest()[:24]
+        return self._folder / f"{name_for(answer.chat_id)}-{answer.id}.json"

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from inglenook.core.errors import SettingError
 from inglenook.core.messages import Attachment, File, Part, Reasoning, Role, Text, as_parts
 from inglenook.core.phrases import Phrase
-from inglenook.core.settings.table import CHAT_SETTINGS
+from inglenook.core.settings.table import CHAT_ROWS
 from inglenook.storage.importers.calls import Step
 from inglenook.storage.importers.json_records import RepeatedKeys
 from inglenook.storage.importers.omissions import Omission
@@ -29,7 +29,6 @@ _ROLES: dict[str, Role] = {
     "developer": "system",
 }
 _KEPT_IN_LINKS = "%/:=&?~#+!,;@"
-_SETTINGS = {row.key: row for row in CHAT_SETTINGS}
 
 
 class DamagedChatError(Exception):
@@ -96,7 +95,7 @@ class IncomingChat:
         for key, value in values.items():
             try:
                 is_prompt = key == "system" and isinstance(value, str)
-                self.settings[key] = value if is_prompt else _SETTINGS[key].parse(value)
+                self.settings[key] = value if is_prompt else CHAT_ROWS[key].parse(value)
             except (KeyError, SettingError):
                 self.left_out[Omission.SETTINGS] += 1
 

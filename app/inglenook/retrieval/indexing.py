@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event as Cancel
 
-from inglenook.core.errors import CancelledError, UserError
+from inglenook.core.errors import CancelledError, UserError, check_cancel
 from inglenook.core.events import Event, Progress
 from inglenook.core.phrases import Phrase
 from inglenook.documents.passages import Passage, passages_of
@@ -19,7 +19,7 @@ from inglenook.retrieval.scanning import scan, stamp_of
 MAX_PASSAGES = 2_000_000
 _COMMIT_S, _TRIES = 0.5, 2
 # Beside the user's answer, reading takes one part in this many of the time.
-_COURTESY, _POLL_S = 30, 0.1
+_PAUSE_FACTOR, _POLL_S = 30, 0.1
 _READING = Phrase("progress", "Reading files: {done:,} of {count:,}")
 _CHANGING = Phrase("notices", "It kept changing while it was read, and is tried again next time.")
 _FULL = Phrase(
@@ -28,7 +28,7 @@ _FULL = Phrase(
 
 
 @dataclass(frozen=True)
-class Reader:
+class Indexer:
     documents: DocumentReaders
     user_is_waiting: Callable[[], bool]
     cancel: Cancel
@@ -50,7 +50,7 @@ class Reader:
         }
         with index.transaction(write=True):
             for path in (path for paths in alike.values() for path in paths):
-                self._check_cancel()
+                check_cancel(self.cancel)
                 index.delete(path)
             for path, reason in found.skipped.items():
                 index.put(File(path), [], reason)
@@ -62,9 +62,9 @@ class Reader:
             yield Progress(_READING.fill(done=done, count=len(changed)), done / len(changed))
             started = time.monotonic()
             self._read_some(index, waiting, renamed, started + _COMMIT_S)
-            until = time.monotonic() + (time.monotonic() - started) * _COURTESY
+            until = time.monotonic() + (time.monotonic() - started) * _PAUSE_FACTOR
             while waiting and self.user_is_waiting() and time.monotonic() < until:
-                self._check_cancel()
+                check_cancel(self.cancel)
                 time.sleep(_POLL_S)
 
     def _read_some(
@@ -87,7 +87,7 @@ class Reader:
                 else:
                     index.put(file, passages, problem, was)
                     room -= len(passages)
-        self._check_cancel()
+        check_cancel(self.cancel)
 
     def _read(self, file: File) -> tuple[File, list[Passage], Phrase | None] | None:
         """None if it has gone meanwhile, which is for the next scan to judge."""
@@ -108,10 +108,6 @@ class Reader:
                 return file._replace(stamp="" if may_pass else stamp), passages, problem
             file = file._replace(stamp=stamp)
         return file._replace(stamp=""), [], _CHANGING
-
-    def _check_cancel(self) -> None:
-        if self.cancel.is_set():
-            raise CancelledError
 
 
 def _likeness(file: File) -> str:
