@@ -2,11 +2,11 @@
 
 import re
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TOOLS = Path(sys.executable).parent
+TOOLS = Path(sysconfig.get_path("scripts"))
 # Answers are stored with their errors and notes in English, which is translated when they are
 # shown. So these contexts keep a phrase that the source has reworded or dropped.
 _STORED = ("<name>errors</name>", "<name>notices</name>")

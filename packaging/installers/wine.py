@@ -28,14 +28,16 @@ _COLOUR_FUNCTIONS = (
 @dataclass(frozen=True)
 class Wine:
     folder: Path
+    disabled: tuple[str, ...] = ()  # More of Wine's own parts to do without.
 
     @property
     def variables(self) -> dict[str, str]:
+        disabled = ",".join(("mscoree", "mshtml", "winemenubuilder.exe", *self.disabled))
         return {
             "WINEPREFIX": str(self.folder / "prefix"),
             "WINEDEBUG": "-all",
             # Microsoft's C runtime, and no menu entries on the Linux desktop.
-            "WINEDLLOVERRIDES": "ucrtbase,mscms=n,b;mscoree,mshtml,winemenubuilder.exe=d",
+            "WINEDLLOVERRIDES": f"ucrtbase,mscms=n,b;{disabled}=d",
             "USER": USER,
             "LC_ALL": "C.UTF-8",
         }

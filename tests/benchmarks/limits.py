@@ -17,7 +17,7 @@ def refusals(folder, model):
     slowest = 0
     for arguments, given, cause in bad_files.commands(folder, model):
         began = time.perf_counter()
-        done = inglenook(*arguments, stdin=given, status=1, preexec_fn=bad_files.cap_memory)
+        done = inglenook(*arguments, stdin=given, status=1, **bad_files.CAPPED)
         assert cause in done.stderr
         slowest = max(slowest, time.perf_counter() - began)
     judge("the slowest refusal under a 2 GB cap, s", slowest, at_most=10)

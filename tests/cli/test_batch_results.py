@@ -1,14 +1,13 @@
 """A batch never loses earlier results, and never passes off a changed line as the user's."""
 
 import json
-import signal
 import stat
 import subprocess
-import sys
 
 import pytest
 
 from tests.support.helpers import INGLENOOK, inglenook, json_lines, wait_until
+from tests.support.systems import ON_WINDOWS, OWN_CONSOLE, POLITE_STOPS, send, sets_limits
 
 
 def write_lines(path, *lines):
@@ -48,18 +47,17 @@ def test_fields_are_kept_taken_or_warned_of(hello_model, tmp_path):
     assert "“id”" not in done.stderr
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs modes and signals")
 def test_an_interrupted_batch_resumes_on_other_threads_and_is_set_aside_by_other_settings(
     ticking_model, tmp_path
 ):
     lines = write_lines(tmp_path / "in.jsonl", *({"prompt": f"Line {n}"} for n in range(40)))
     out, note = tmp_path / "out.jsonl", tmp_path / ".out.jsonl.unfinished"
     batch = ("batch", str(ticking_model), str(lines), "-o", str(out), "--max-tokens")
-    with subprocess.Popen([*INGLENOOK, *batch, "6"]) as process:
+    with subprocess.Popen([*INGLENOOK, *batch, "6"], **OWN_CONSOLE) as process:
         wait_until(lambda: out.exists() and out.stat().st_size)
-        process.send_signal(signal.SIGTERM)
+        send(process, POLITE_STOPS[0])
     assert process.returncode == 1
-    assert stat.S_IMODE(out.stat().st_mode) == 0o600
+    assert ON_WINDOWS or stat.S_IMODE(out.stat().st_mode) == 0o600
     assert list(tmp_path.glob(".*")) == [note]
     unfinished, noted = out.read_bytes(), note.read_bytes()
 
@@ -85,7 +83,7 @@ def test_the_users_numbers_come_back_as_written_and_a_settings_must_be_finite(
     assert "too large" in json.loads(too_large)["error"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")
+@sets_limits
 def test_earlier_results_stay_if_the_first_answer_cannot_be_written(hello_model, tmp_path):
     lines = write_lines(tmp_path / "in.jsonl", {"prompt": "Hi", "padding": "x" * 3_000_000})
     (out := tmp_path / "out.jsonl").write_text("earlier")

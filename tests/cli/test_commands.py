@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 
 import pytest
@@ -17,6 +16,7 @@ from tests.support.helpers import (
     json_lines,
     wait_until,
 )
+from tests.support.systems import OWN_CONSOLE, send
 from tests.support.tiny_models import scripted_model
 
 
@@ -126,13 +126,13 @@ def test_import_reports_a_damaged_chat_and_counts_all_branches(tmp_path):
 
 def start_ticking(model, flags=("--chat", "new")):
     command = [*INGLENOOK, "run", model, "Count", *flags]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **OWN_CONSOLE)
 
 
 def test_ctrl_c_keeps_what_was_written(ticking_model):
     with start_ticking(ticking_model) as run:
         start = os.read(run.stdout.fileno(), 4)
-        run.send_signal(signal.SIGINT)
+        send(run, "SIGINT")
         rest, errors = run.communicate(timeout=PATIENCE_S)
     assert run.returncode == 1
     assert b"Traceback" not in errors

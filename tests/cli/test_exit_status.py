@@ -17,9 +17,8 @@ from tests.support.helpers import (
     json_lines,
     wait_until,
 )
+from tests.support.systems import sends_signals
 from tests.support.tiny_models import scripted_model
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 
 
 @pytest.fixture(scope="module")
@@ -66,16 +65,16 @@ def test_a_result_that_cannot_be_written_is_an_error():
 
 
 @pytest.mark.parametrize(
-    ("number", "answering"),
-    [(signal.SIGTERM, True), (signal.SIGHUP, True), (signal.SIGTERM, False)],
+    ("name", "answering"), [("SIGTERM", True), ("SIGHUP", True), ("SIGTERM", False)]
 )
-def test_a_signal_to_the_whole_group_is_a_stop(number, answering, ticking_model):
+@sends_signals
+def test_a_signal_to_the_whole_group_is_a_stop(name, answering, ticking_model):
     command = [*INGLENOOK, "run", ticking_model, "Count", "--chat", "new"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, start_new_session=True, **pipes) as run:
         wait_until(lambda: child_processes(run.pid))
         shown = os.read(run.stdout.fileno(), 4) if answering else b""
-        os.killpg(run.pid, number)
+        os.killpg(run.pid, signal.Signals[name])
         rest, errors = run.communicate(timeout=PATIENCE_S)
     assert run.returncode == 1
     assert b"Stopped" in errors

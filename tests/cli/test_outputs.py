@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import stat
 import subprocess
 import sys
@@ -14,8 +13,7 @@ from inglenook.core.files.outputs import check_output
 from tests.support.helpers import INGLENOOK, PATIENCE_S, add_chat, inglenook, wait_until
 from tests.support.safetensors_folders import write_folder
 from tests.support.shaped_models import Shape, random_model
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs modes, links and signals")
+from tests.support.systems import OWN_CONSOLE, POLITE_STOPS, makes_links, send, uses_dev, uses_modes
 
 
 def mode_of(path):
@@ -47,6 +45,7 @@ def command(request, tmp_path, hello_model, questions):
     return "export", "--format", "json"
 
 
+@makes_links
 def test_our_own_stores_are_refused_under_any_name(command, services, home, folder):
     add_chat(services.history, "Tea?", "Yes.")
     services.preferences.set("theme", "dark")
@@ -67,6 +66,7 @@ def test_our_own_stores_are_refused_under_any_name(command, services, home, fold
     assert services.preferences.get("theme", "") == "dark"
 
 
+@uses_modes
 def test_an_output_keeps_its_mode_and_its_link_and_nothing_else_is_left(command, folder):
     (folder / "real").write_text("old")
     (folder / "real").chmod(0o640)
@@ -101,6 +101,7 @@ def test_no_input_is_written_over(tmp_path, hello_model, questions):
         inglenook("convert", weights, "-o", weights / "model.gguf")
 
 
+@uses_dev
 def test_a_second_writer_is_refused(command, folder, ticking_model, questions):
     first = [*INGLENOOK, "batch", ticking_model, "/dev/stdin", "--plain", "-o", folder / "out"]
     with subprocess.Popen([*first, "--max-tokens", "1"], stdin=subprocess.PIPE) as process:
@@ -111,18 +112,20 @@ def test_a_second_writer_is_refused(command, folder, ticking_model, questions):
     assert json.loads((folder / "out").read_text())["prompt"] == "First"
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_a_stopped_export_leaves_the_old_file_and_no_chat_text(number, history, folder):
+@pytest.mark.parametrize("name", [*POLITE_STOPS, "SIGKILL"])
+def test_a_stopped_export_leaves_the_old_file_and_no_chat_text(name, history, folder):
     for _ in range(20):
         add_chat(history, "Tea? " * 20_000, "Yes.")
     (out := folder / "out.html").write_text("old")
-    with subprocess.Popen([*INGLENOOK, "export", "--format", "html", "-o", out]) as process:
+    with subprocess.Popen(
+        [*INGLENOOK, "export", "--format", "html", "-o", out], **OWN_CONSOLE
+    ) as process:
         wait_until(lambda: len(list(folder.iterdir())) > 1)
-        process.send_signal(number)
+        send(process, name)
     left = [path for path in folder.iterdir() if path != out]
     assert process.returncode != 0
     assert out.read_text() == "old"
-    if number != signal.SIGKILL:
+    if name != "SIGKILL":
         assert left == []
     elif sys.platform == "linux":
         assert b"".join(path.read_bytes() for path in left) == b""
@@ -130,6 +133,7 @@ def test_a_stopped_export_leaves_the_old_file_and_no_chat_text(number, history, 
     assert list(folder.iterdir()) == [out]
 
 
+@uses_dev
 def test_a_descriptor_is_written_to_and_not_replaced(history, folder):
     add_chat(history, "Tea?", "Yes.")
     (log := folder / "log").write_text("Earlier\n")
@@ -151,6 +155,7 @@ def test_a_descriptor_that_leads_to_our_own_store_is_refused(history, home):
     assert (home / "chats.sqlite").read_bytes() == before
 
 
+@makes_links
 def test_the_log_of_a_linked_history_and_a_models_other_files_are_refused(history, home, folder):
     add_chat(history, "Tea?", "Yes.")
     history.close()

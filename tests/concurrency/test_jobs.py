@@ -7,6 +7,7 @@ import pytest
 from tests.support.helpers import add_chat, child_processes, shown_texts, wait_until
 from tests.support.serving import Forever, ScriptedServer, delta, serving
 from tests.support.sharing import Reply, calling, is_unbroken, lettered_model
+from tests.support.systems import KILLED
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def test_a_killed_engine_ends_each_job_once_and_loses_nothing(share, endless, en
     callers.close()
     for letter, reply in running.items():
         assert reply.endings == ["error"]
-        assert "SIGKILL" in reply.error
+        assert KILLED in reply.error
         assert is_unbroken(reply.text, letter)
     assert shown_texts(history, earlier.id) == ["Hi", "Hello", "B", users["B"].text]
     assert shown_texts(history, users["C"].chat_id) == ["C", users["C"].text]

@@ -1,6 +1,5 @@
 """A folder is attached as git would keep it."""
 
-import sys
 from threading import Event as Cancel
 
 import pytest
@@ -10,6 +9,7 @@ from inglenook.core.errors import UserError
 from inglenook.documents import folders
 from inglenook.documents.omissions import omissions
 from inglenook.documents.passages import passages_of
+from tests.support.systems import makes_links
 
 
 def fill(folder, files):
@@ -36,7 +36,7 @@ def test_the_nearest_rules_of_the_repository_decide(tmp_path):
     assert taken(tmp_path / "src/build") == ["b.txt"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+@makes_links
 def test_links_are_not_followed(tmp_path):
     fill(tmp_path, {"in/a.txt": b"x", "secret.txt": b"x"})
     (tmp_path / "in/up").symlink_to(tmp_path)

@@ -13,6 +13,7 @@ from tests.support.ctranslate_models import scripted_ctranslate
 from tests.support.ggml_models import scripted_ggml
 from tests.support.helpers import Answer, request, talking_to
 from tests.support.serving import serving
+from tests.support.systems import needs_chatglm
 from tests.support.tiny_models import endless_model, scripted_model
 
 EMOJI = "😀".encode()
@@ -21,7 +22,10 @@ WHOLE = "Hello there, 你好😀 ENDING!"
 TICKS = ("tick", " tock", ".\n")
 
 
-@pytest.fixture(scope="module", params=["llama.cpp", "chatglm.cpp", "ctranslate2", "remote"])
+@pytest.fixture(
+    scope="module",
+    params=["llama.cpp", pytest.param("chatglm.cpp", marks=needs_chatglm), "ctranslate2", "remote"],
+)
 def engines(request, tmp_path_factory):
     """One that says WHOLE, and one that never ends."""
     folder, kind = tmp_path_factory.mktemp("模型"), request.param

@@ -8,6 +8,7 @@ import pytest
 from tests.support.ctranslate_models import scripted_ctranslate
 from tests.support.ggml_models import scripted_ggml
 from tests.support.helpers import inglenook, json_lines, talking_to
+from tests.support.systems import needs_chatglm
 
 # Uneven, so that few draws tell right from wrong: chatglm.cpp crawls on a busy processor.
 ODDS = {"a": 0.9, "b": 0.055, "c": 0.045}
@@ -21,7 +22,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(
-    scope="module", params=[pytest.param("chatglm.cpp", marks=pytest.mark.slow), "ctranslate2"]
+    scope="module",
+    params=[pytest.param("chatglm.cpp", marks=[pytest.mark.slow, needs_chatglm]), "ctranslate2"],
 )
 def talker(request, folder):
     path = folder

@@ -32,6 +32,7 @@ from tests.support.helpers import (
 )
 from tests.support.hub import Hub
 from tests.support.safetensors_folders import write_folder
+from tests.support.systems import ON_WINDOWS
 from tests.support.tiny_models import endless_model
 
 
@@ -177,10 +178,12 @@ KINDS = (
 )
 
 
-def _still_running(session):
+def _still_running(app):
+    """Windows has no sessions, but there an orphan keeps its parent's id."""
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if os.getsid(process.pid) == session and process.status() != "zombie":
+            leader = process.ppid() if ON_WINDOWS else os.getsid(process.pid)
+            if leader == app.pid and process.status() != "zombie":
                 return True
     return False
 
@@ -210,7 +213,7 @@ def _attempt(work, delay_s, prefers_child=False):
                 victim = "child" if child else "app"
         ended = time.monotonic()
         app.wait(PATIENCE_S)
-        wait_until(lambda: not _still_running(app.pid))
+        wait_until(lambda: not _still_running(app))
         watcher.join()
     if (database := work.home / "chats.sqlite").exists() and not isinstance(work, Repairing):
         _assert_sound(database)

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from inglenook.core.events import Delta
 from inglenook.gui.app.startup import Startup
 from tests.support.helpers import child_processes, wait_until
+from tests.support.systems import open_files
 
 TURNS_IN_A_CHAT = 50
 
@@ -33,7 +34,7 @@ def holdings(processes):
     return {
         "MB": sum(memory.rss - getattr(memory, "shared", 0) for memory in memories) / 1e6,
         "threads": sum(process.num_threads() for process in processes),
-        "files": sum(process.num_fds() for process in processes),
+        "files": sum(open_files(process) for process in processes),
     }
 
 

@@ -9,7 +9,7 @@ from tests.support.helpers import PATIENCE_S, inglenook
 @pytest.mark.slow
 def test_on_the_command_line(tmp_path, hello_model):
     for arguments, given, cause in bad_files.commands(tmp_path, hello_model):
-        done = inglenook(*arguments, stdin=given, status=1, preexec_fn=bad_files.cap_memory)
+        done = inglenook(*arguments, stdin=given, status=1, **bad_files.CAPPED)
         assert cause in done.stderr
 
 

@@ -18,9 +18,8 @@ from tests.support.helpers import INGLENOOK, Answer, add_chat, inglenook, reques
 from tests.support.serving import serving
 from tests.support.tiny_models import scripted_model
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's modes and signals")
 
-
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's modes")
 def test_a_read_only_folder_can_be_read_and_says_why_it_cannot_be_written(
     history, home, hello_model
 ):
@@ -45,6 +44,7 @@ def test_a_read_only_folder_can_be_read_and_says_why_it_cannot_be_written(
     assert '"kept": "Question' in said
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="cuts a mapped file, as only Linux allows")
 def test_a_model_whose_drive_goes_keeps_its_words_and_comes_back(ticking_model, tmp_path):
     shutil.copy(ticking_model, model := tmp_path / "m.gguf")
 
@@ -76,7 +76,9 @@ def test_numbers_that_overflow_are_no_run_of_one_letter_and_spoil_no_later_answe
 
 def test_a_temporary_folder_with_any_name(hello_model, tmp_path):
     (folder := tmp_path / "一時\u3000フォルダ").mkdir()
-    done = inglenook("run", hello_model, "Hi", env=os.environ | {"TMPDIR": str(folder)})
+    done = inglenook(
+        "run", hello_model, "Hi", env=os.environ | dict.fromkeys(("TMPDIR", "TMP"), str(folder))
+    )
     assert done.stdout == "Hello there.\n"
 
 

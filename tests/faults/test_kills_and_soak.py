@@ -1,16 +1,11 @@
 """Short versions of `kills` and `soak`. Only the long ones judge seconds and megabytes."""
 
-import sys
-
 import pytest
 
 from tests.faults import kills
 from tests.faults.soak import soak
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(sys.platform == "win32", reason="needs sessions and descriptors"),
-]
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("kind", kills.KINDS)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from tests.support.ctranslate_models import scripted_ctranslate
 from tests.support.ggml_models import scripted_ggml
 from tests.support.serving import ScriptedServer, delta
+from tests.support.systems import needs_chatglm
 
 HI = [{"role": "user", "content": "Something else"}]
 
@@ -25,6 +26,7 @@ def unfolded(panel):
     return panel.editors
 
 
+@needs_chatglm
 def test_a_ggml_file_opens_and_what_it_does_not_support_is_greyed(app, tmp_path):
     app.keys("Ctrl+O")
     app.give_file(scripted_ggml(tmp_path / "chatglm.bin", ["你好"]))

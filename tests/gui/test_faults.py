@@ -5,6 +5,7 @@ from threading import Event as Cancel
 
 from inglenook.core.phrases import Phrase
 from tests.support.helpers import add_chat
+from tests.support.systems import makes_links
 
 
 def test_deep_markdown_and_a_huge_formula_show_as_text(app, history):
@@ -79,6 +80,7 @@ def test_the_window_opens_on_settings_that_were_edited_by_hand(launch, home):
     assert json.loads((home / "settings.json").read_text())["presets"] == {"Mine": None}
 
 
+@makes_links
 def test_the_window_says_that_the_drive_is_missing(launch, home, tmp_path):
     home.symlink_to(tmp_path / "usb/inglenook")
     app = launch()

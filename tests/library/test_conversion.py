@@ -1,6 +1,5 @@
 """`convert` and `quantize`, from outside."""
 
-import signal
 import subprocess
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from tests.support.safetensors_folders import (
     write_tokenizer,
 )
 from tests.support.shaped_models import Shape, random_model
+from tests.support.systems import OWN_CONSOLE, send
 
 
 def made(*arguments):
@@ -110,9 +110,9 @@ def test_a_stopped_conversion_keeps_the_old_output_and_leaves_nothing(real_sourc
         (folder / name).write_bytes(data)
     (out := tmp_path / "out.gguf").write_text("old")
     command = [*INGLENOOK, "convert", folder, "-o", out, "--quant", "Q4_K_M"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **OWN_CONSOLE) as process:
         wait_until(lambda: list(tmp_path.glob(".out*/*")))
-        process.send_signal(signal.SIGINT)
+        send(process, "SIGINT")
         assert b"Stopped" in process.communicate(timeout=PATIENCE_S)[1]
     assert [path.name for path in tmp_path.glob("*out*")] == ["out.gguf"]
     assert out.read_text() == "old"

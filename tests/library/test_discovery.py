@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event as Cancel
 
+import platformdirs
 import pytest
 
 from inglenook.core.errors import CancelledError, UserError
@@ -18,8 +19,9 @@ from inglenook.processes.child import drain
 from inglenook.storage.records import Details
 from tests.support.helpers import inglenook, listed
 from tests.support.shaped_models import TINY, add_on, random_model
+from tests.support.systems import ON_WINDOWS, makes_links
 
-pytestmark = pytest.mark.skipif("sys.platform != 'linux'", reason="the folders are Linux's")
+pytestmark = pytest.mark.skipif("sys.platform == 'darwin'", reason="a Mac has other folders")
 
 
 @pytest.fixture
@@ -73,11 +75,14 @@ def test_every_apps_models_are_listed_and_run_in_place(user_home, put, hello_mod
     described = "\ufeffmodel_path: llamacpp/models/maker/tea/model.gguf\r\nname: 绿茶 7B\r\n"
     put(jan / "llamacpp/models/maker/tea/model.yml", described)
     put(home / ".local/share/nomic.ai/GPT4All/tea.Q4_0.GGUF")
-    put(home / ".cache/llama.cpp/no-extension")
+    put(platformdirs.user_cache_path() / "llama.cpp/no-extension")
     repo = home / ".cache/huggingface/hub/models--maker--Tea-GGUF"
     (link := repo / "snapshots/abc/tea-Q8_0.gguf").parent.mkdir(parents=True)
-    link.symlink_to(put(repo / "blobs" / ("a" * 64)))
-    link.with_name("dangling.gguf").symlink_to(repo / "blobs/gone")
+    if ON_WINDOWS:  # There, the hub's library copies, unless the user may make links.
+        put(link)
+    else:
+        link.symlink_to(put(repo / "blobs" / ("a" * 64)))
+        link.with_name("dangling.gguf").symlink_to(repo / "blobs/gone")
     before = contents(home)
     assert [(m["id"], m["name"], m["source"]) for m in listed()] == [
         ("lm-studio:maker/Tea-GGUF/Tea-Q4_K_M.gguf", "Tea", "lm-studio"),
@@ -98,7 +103,8 @@ def test_folders_that_were_moved_are_followed(user_home, put, library, monkeypat
         tmp_path / "studio/settings.json",
         "\ufeff" + json.dumps({"downloadsFolder": str(tmp_path / "a")}),
     )
-    put(user_home / ".config/nomic.ai/GPT4All.ini", f"[General]\r\nmodelPath={tmp_path / 'b'}\r\n")
+    chosen = (tmp_path / "b").as_posix()
+    put(user_home / ".config/nomic.ai/GPT4All.ini", f"[General]\r\nmodelPath={chosen}\r\n")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "c"))
     monkeypatch.setenv("LLAMA_CACHE", str(tmp_path / "d"))
     paths = [put(tmp_path / name / "m.gguf") for name in "abcd"]
@@ -151,6 +157,7 @@ def test_a_folder_of_too_many_files_says_so(library, put, tmp_path, monkeypatch)
     assert library.too_large == [tmp_path / "all"]
 
 
+@makes_links
 def test_a_linked_owners_folder_is_listed_and_not_deleted(library, put, user_home, home):
     elsewhere = put(user_home / "drive/b/far.gguf")
     (home / "models").mkdir(parents=True)
@@ -162,6 +169,7 @@ def test_a_linked_owners_folder_is_listed_and_not_deleted(library, put, user_hom
     assert elsewhere.exists()
 
 
+@makes_links
 def test_only_our_own_files_are_deleted(library, put, user_home, home):
     theirs = put(user_home / ".lmstudio/models/a/b/theirs.gguf")
     put(home / "models/a/b/ours.gguf")
@@ -215,9 +223,10 @@ def test_the_folder_moves_whole_or_not_at_all(
     assert list((home / "models").iterdir()) == []
 
 
+@makes_links
 def test_a_folder_that_is_another_apps_is_never_emptied(services, library, put, home, user_home):
     theirs = put(user_home / ".lmstudio/models/a/b/theirs.gguf")
-    (empty := user_home / ".cache/llama.cpp").mkdir(parents=True)
+    (empty := platformdirs.user_cache_path() / "llama.cpp").mkdir(parents=True)
     home.mkdir(), (home / "models").symlink_to(user_home / ".lmstudio/models")
     with pytest.raises(UserError, match="its own app"):
         library.delete(library.models()[0])

@@ -71,7 +71,7 @@ def test_pairing(tmp_path, case):
     assert Pairing().projector_for(first) == (expected and tmp_path / f"{expected}.gguf")
 
 
-@pytest.mark.skipif("sys.platform != 'linux'", reason="the folders are Linux's")
+@pytest.mark.skipif("sys.platform == 'darwin'", reason="a Mac has other folders")
 def test_other_apps_projectors_are_found(user_home, tmp_path):
     studio = model(user_home / ".lmstudio/models/org/repo/Seer.gguf").parent
     cache = user_home / ".cache/huggingface/hub/models--org--repo"

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import signal
 import socket
 import subprocess
 from pathlib import Path, PureWindowsPath
@@ -21,6 +20,7 @@ from tests.support.helpers import INGLENOOK, PATIENCE_S, inglenook, listed, wait
 from tests.support.real_models import SMALL_REPO
 from tests.support.safetensors_folders import write_folder
 from tests.support.shaped_models import random_model
+from tests.support.systems import OWN_CONSOLE, send, sets_limits
 
 REPO = "someone/Tiny-GGUF"
 
@@ -139,15 +139,17 @@ def test_a_corrupt_download_is_never_listed(hub, data):
     assert pulled(REPO).read_bytes() == data
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stalled_download_can_be_stopped_and_carried_on(hub, data, home, stop):
     hub.faults = ["stall"]
-    with subprocess.Popen([*INGLENOOK, "pull", REPO], stderr=subprocess.PIPE) as pull:
+    with subprocess.Popen(
+        [*INGLENOOK, "pull", REPO], stderr=subprocess.PIPE, **OWN_CONSOLE
+    ) as pull:
         wait_until(
             lambda: any(part.stat().st_size for part in home.glob("models/.partial/*/*.part"))
         )
         assert "being downloaded already" in inglenook("pull", REPO, status=1).stderr
-        pull.send_signal(stop)
+        send(pull, stop)
         assert b"Traceback" not in pull.communicate(timeout=PATIENCE_S)[1]
     assert listed() == []
     assert pulled(REPO).read_bytes() == data
@@ -181,8 +183,9 @@ def test_a_model_too_large_for_the_disk_is_refused_before_the_download(hub, data
     assert hub.downloads == []
 
 
+@sets_limits
 def test_a_write_that_fails_midway_is_explained_and_resumed(hub, data):
-    resource = pytest.importorskip("resource")
+    import resource
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(data) // 2,) * 2)

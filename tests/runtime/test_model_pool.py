@@ -26,6 +26,7 @@ from tests.support.helpers import (
 )
 from tests.support.offloading import running_worker
 from tests.support.shaped_models import LLAMA_8B, TINY_MOE, random_model, weightless_model
+from tests.support.systems import open_files, replaces_an_open_file
 from tests.support.tiny_models import scripted_model
 
 TICKS = "tick tock.\n" * 100
@@ -227,7 +228,7 @@ def test_stop_leaves_the_model_loaded_while_a_device_is_busy(scheduler, hello_mo
     assert scheduler.loaded_models() == [loaded]
 
 
-@pytest.mark.skipif("sys.platform == 'win32'", reason="a file in use can't be replaced there")
+@replaces_an_open_file
 def test_a_model_that_is_replaced_while_loaded_is_loaded_again(scheduler, tmp_path):
     spec = spec_of(path := scripted_model(tmp_path / "m.gguf", ["Old"]))
     assert answer(scheduler, spec).text == "Old"
@@ -247,13 +248,12 @@ def test_an_idle_model_unloads_itself(scheduler, hello_model):
     assert scheduler.loaded_models() == []
 
 
-@pytest.mark.skipif("sys.platform == 'win32'")
 def test_ten_loads_leave_nothing_behind(scheduler, hello_model):
     ours, marks = psutil.Process(), []
     for _ in range(10):
         assert answer(scheduler, spec_of(hello_model)).text == "Hello there."
         scheduler.unload()
         assert child_processes() == []
-        marks.append((ours.num_fds(), ours.memory_info().rss))
+        marks.append((open_files(ours), ours.memory_info().rss))
     assert marks[-1][0] <= marks[0][0]
     assert marks[-1][1] - marks[0][1] < 10e6

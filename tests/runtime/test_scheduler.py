@@ -35,6 +35,7 @@ from tests.support.helpers import (
 )
 from tests.support.offloading import running_worker
 from tests.support.serving import ScriptedServer, delta
+from tests.support.systems import needs_chatglm
 
 LINE = "tick tock.\n"
 
@@ -154,7 +155,7 @@ def test_a_batch_gives_up_its_memory_and_then_goes_on(scheduler, ticking_model, 
     assert sum(isinstance(event, Started) for event in answer.events) == 1
 
 
-@pytest.mark.parametrize("engine", ["llama.cpp", "chatglm.cpp"])
+@pytest.mark.parametrize("engine", ["llama.cpp", pytest.param("chatglm.cpp", marks=needs_chatglm)])
 def test_a_batch_stands_still_while_the_user_is_answered(
     scheduler, ticking_model, tmp_path, engine
 ):
@@ -198,7 +199,10 @@ def test_the_api_stands_still_until_the_users_first_token(scheduler, ticking_mod
 @pytest.mark.parametrize(
     ("make", "script"),
     # The second's tokenizer has no merges, so only single letters are read back as they came.
-    [(scripted_ggml, ("tick", " tock", ".\n")), (scripted_ctranslate, "xyz")],
+    [
+        pytest.param(scripted_ggml, ("tick", " tock", ".\n"), marks=needs_chatglm),
+        (scripted_ctranslate, "xyz"),
+    ],
 )
 def test_the_user_takes_an_engine_without_slots_from_the_api(scheduler, tmp_path, make, script):
     spec, line = spec_of(make(tmp_path / "model", script, endless=True)), "".join(script)

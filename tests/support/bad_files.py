@@ -1,13 +1,13 @@
 """Files that are broken or made to hurt, each with the cause that must be named."""
 
 import json
-import resource
 import struct
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+from tests.support.systems import ON_WINDOWS
 from tests.support.tiny_models import CHATML, scripted_model
 
 MEMORY_CAP = 2 * 2**30
@@ -25,15 +25,20 @@ TEMPLATES = {
 }
 
 
-def cap_memory():
+def _cap_memory():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+
+
+CAPPED = {} if ON_WINDOWS else {"preexec_fn": _cap_memory}  # Popen's options.
 
 
 def refuse_all_in_the_window():
     """Under the cap. Returns the seconds that the slowest refusal took."""
     cases = Path(__file__).parents[1] / "faults/refusals_in_the_window.py"
     command = [sys.executable, "-m", "pytest", "-qs", "-p", "no:cacheprovider", cases]
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap_memory)
+    done = subprocess.run(command, capture_output=True, text=True, **CAPPED)
     assert done.returncode == 0, done.stdout + done.stderr
     return float(done.stdout.partition("slowest:")[2].split()[0])
 

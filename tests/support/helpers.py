@@ -69,6 +69,8 @@ def isolated_home(folder):
         "XDG_DATA_HOME": str(folder / ".local/share"),
         "XDG_CONFIG_HOME": str(folder / ".config"),
         "XDG_CACHE_HOME": str(folder / ".cache"),
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(folder / ".local/share"),
+        "WIN_PD_OVERRIDE_APPDATA": str(folder / ".config"),
         "HF_HOME": str(folder / ".cache/huggingface"),
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         "INGLENOOK_MIRROR": "http://mirror.invalid",

@@ -14,17 +14,20 @@ from inglenook.server.app import RunningServer
 from inglenook.server.models import Offered
 from tests.support.helpers import INGLENOOK, PATIENCE_S
 from tests.support.loopback import LoopbackServer, QuietHandler
+from tests.support.systems import OWN_CONSOLE, POLITE_STOPS, send
 
 
 @contextmanager
 def serving(*arguments, **options):
     """Yields the address."""
     command = [*INGLENOOK, "serve", "--port", "0", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, **OWN_CONSOLE, **options
+    ) as process:
         try:
             yield process.stdout.readline().split()[-1]
         finally:
-            process.terminate()
+            send(process, POLITE_STOPS[0])
             assert process.wait(PATIENCE_S) == 0
 
 

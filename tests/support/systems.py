@@ -1,13 +1,53 @@
-"""What Windows and Wine lack, for the tests that need it."""
+"""What Windows and Wine lack, for the tests that need it, and what they do in another way."""
 
 import ctypes
+import signal
+import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
-UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+ON_WINDOWS = sys.platform == "win32"
+UNDER_WINE = ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+# How an error names the end of a process that psutil has killed.
+KILLED = "exit code 15" if ON_WINDOWS else "SIGKILL"
+# Popen's options for a program that is to get Ctrl+C, which on Windows goes to a whole console.
+OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if ON_WINDOWS else {}
+POLITE_STOPS = ["SIGINT"] if ON_WINDOWS else ["SIGTERM", "SIGHUP"]
 
 makes_links = pytest.mark.skipif(UNDER_WINE, reason="Wine makes no symbolic links")
-replaces_an_open_file = pytest.mark.skipif(
-    sys.platform == "win32", reason="Windows can't replace a file that is open"
+needs_chatglm = pytest.mark.skipif(
+    UNDER_WINE and not find_spec("chatglm_cpp"), reason="chatglm.cpp is not built for Wine"
 )
+replaces_an_open_file = pytest.mark.skipif(
+    ON_WINDOWS, reason="Windows can't replace a file that is open"
+)
+sends_signals = pytest.mark.skipif(ON_WINDOWS, reason="Windows has no signals but Ctrl+C")
+sets_limits = pytest.mark.skipif(ON_WINDOWS, reason="Windows has no ulimit")
+uses_modes = pytest.mark.skipif(ON_WINDOWS, reason="Windows has no file modes")
+uses_dev = pytest.mark.skipif(ON_WINDOWS, reason="Windows has no /dev")
+
+_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+assert kernel.AttachConsole(int(sys.argv[1]))
+kernel.SetConsoleCtrlHandler(None, True)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
+
+
+def send(process, name):
+    """A signal. For SIGINT, the process must have been started with `OWN_CONSOLE`."""
+    if name == "SIGKILL":
+        process.kill()
+    elif name == "SIGINT" and ON_WINDOWS:
+        subprocess.run([sys.executable, "-S", "-c", _CTRL_C, str(process.pid)], check=True)
+    else:
+        process.send_signal(signal.Signals[name])
+
+
+def open_files(process):
+    """How many a psutil process holds. On Windows, that counts handles of every kind."""
+    return process.num_handles() if ON_WINDOWS else process.num_fds()

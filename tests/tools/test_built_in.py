@@ -1,4 +1,3 @@
-import os
 import threading
 from datetime import date
 from threading import Event as Cancel
@@ -17,6 +16,7 @@ from inglenook.tools.web import fetching
 from inglenook.tools.web.addresses import check_host
 from tests.benchmarks.readers import open_document
 from tests.support.documents import read_document
+from tests.support.systems import makes_links
 from tests.support.tools import planned, use
 
 
@@ -166,7 +166,7 @@ def folder(services, tmp_path):
     return folder
 
 
-@pytest.mark.skipif(os.name == "nt", reason="links need special rights")
+@makes_links
 def test_links_and_dots_lead_nowhere_else(services, folder):
     (folder / "link.txt").symlink_to(folder.parent / "outside.txt")
     (folder / "up").symlink_to(folder.parent)

@@ -14,6 +14,9 @@ from inglenook.engines.chatglm.ggml_file import check_ggml
 from inglenook.engines.files import detection
 from tests.support.ggml_models import random_ggml, scripted_ggml
 from tests.support.helpers import inglenook, listed, request, talking_to
+from tests.support.systems import needs_chatglm
+
+pytestmark = needs_chatglm
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ from inglenook.core.errors import MessageRefusedError
 from inglenook.core.events import Delta, Finish, Notice, Progress, Started
 from inglenook.core.messages import Message, Reasoning, Text
 from tests.support.helpers import Answer, child_processes, request, talking_to
+from tests.support.systems import KILLED
 from tests.support.tiny_models import CHATML, scripted_model
 
 
@@ -253,5 +254,5 @@ def test_a_dead_engine_is_explained_and_replaced(ticking_model):
     with talking_to(ticking_model) as model:
         answer = stop_when(model, request("Hi"), kill)
         assert answer.text.startswith("tick")
-        assert "SIGKILL" in str(answer.finish.error)
+        assert KILLED in str(answer.finish.error)
         assert model.ask("Hi", max_tokens=1).text == "tick"

@@ -8,8 +8,10 @@ from inglenook.core.errors import ToolsError
 from inglenook.core.events import ToolCallDelta
 from inglenook.core.tools import NamedTool, Tool
 from tests.support.calling_models import HERMES, calls_of, joined, offering, with_results
+from tests.support.ggml_models import scripted_ggml
 from tests.support.helpers import talking_to
 from tests.support.serving import ScriptedServer, delta
+from tests.support.systems import needs_chatglm
 
 ZONE = {"properties": {"zone": {"enum": ["UTC", "CET"]}}, "required": ["zone"]}
 TOOLS = (Tool("get_time", "The time.", ZONE), Tool("ping"))
@@ -121,10 +123,8 @@ def test_ctranslate_s_calls_are_parsed_and_validated(tmp_path):
     ("generation", "arguments"),
     [(4, '{"zone":"UTC"}'), (3, "```python\ntool_call(zone='UTC')\n```")],
 )
+@needs_chatglm
 def test_chatglm_calls_in_its_own_format(tmp_path, generation, arguments):
-    pytest.importorskip("chatglm_cpp")
-    from tests.support.ggml_models import scripted_ggml
-
     path = scripted_ggml(tmp_path / "m.bin", ["get_time", "\n" + arguments], generation=generation)
     with talking_to(path) as talker:
         answer = joined(talker.events(asked := offering(TOOLS, temperature=0)))
@@ -134,9 +134,7 @@ def test_chatglm_calls_in_its_own_format(tmp_path, generation, arguments):
 
 
 @pytest.mark.slow
+@needs_chatglm
 def test_an_older_chatglm_says_that_it_has_no_tools(tmp_path):
-    pytest.importorskip("chatglm_cpp")
-    from tests.support.ggml_models import scripted_ggml
-
     with talking_to(scripted_ggml(tmp_path / "m.bin", ["Hi"], generation=2)) as talker:
         assert isinstance(joined(talker.events(offering(TOOLS))).finish.error, ToolsError)
