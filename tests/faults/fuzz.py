@@ -23,14 +23,14 @@ from inglenook.library.file_facts import read_facts, read_opening_facts
 from inglenook.library.hub.references import parse_reference
 from inglenook.markup.growing import GrowingMarkdown
 from inglenook.markup.model_card import card_html
-from inglenook.server.asking import Asking
 from inglenook.server.dialects.anthropic.requests import MessageBody
 from inglenook.server.dialects.ollama.requests import ChatBody as OllamaBody
 from inglenook.server.dialects.openai.requests import ChatBody
 from inglenook.server.errors import ApiError
 from inglenook.server.fields import parse
 from inglenook.server.log import Entry
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
+from inglenook.server.request_builder import RequestBuilder
 from inglenook.storage.exporters.export import FORMATS
 from inglenook.storage.importers.importing import import_files
 from inglenook.streaming.reasoning import Splitter
@@ -118,7 +118,7 @@ def targets(folder, services):
     prefix_files.write_checked(cache := folder / "a.kv", b'[[1, 2], [["whole", 2, 0]], 0, 2, 0, 0]')
     (manifest := folder / "manifests/host/library/name/tag").parent.mkdir(parents=True)
     layer = {"mediaType": "application/vnd.ollama.image.model", "digest": "sha256:" + "0" * 64}
-    saved_cache, offered = cache.read_bytes(), Offered(services)
+    saved_cache, offered = cache.read_bytes(), ServedModels(services)
     services.library.open_file(model.path)
 
     def facts(path):
@@ -156,7 +156,7 @@ def targets(folder, services):
         if isinstance(body := changed_json(ASKED, rng), dict):
             kind = rng.choice((ChatBody, MessageBody, OllamaBody))
             given = parse(kind, json.dumps(body | {"model": model.id}).encode(), Entry())
-            given.ask(Asking(offered, model.id, Entry()))
+            given.ask(RequestBuilder(offered, model.id, Entry()))
 
     forms = ("1", "0.5,2", "host:50052", "a.b=int:3", "word:-3", "Latin", "auto")
     return {

@@ -9,7 +9,7 @@ import pytest
 from inglenook.chat.services import Services
 from inglenook.server.app import RunningServer
 from inglenook.server.log import RequestLog
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from tests.support.calling_models import calling_model
 from tests.support.helpers import PATIENCE_S, isolated_home
 from tests.support.tiny_models import scripted_model
@@ -34,7 +34,7 @@ def served(tmp_path_factory):
         for name, value in (isolated_home(home) | {"INGLENOOK_HOME": str(home)}).items():
             patch.setenv(name, value)
         services, log = Services(), RequestLog()
-        offered = Offered(services)
+        offered = ServedModels(services)
         models = offered.listing()
         offered.listing = lambda: models  # Each test has a data folder of its own.
         server = RunningServer(offered, "127.0.0.1", 0, origins=["app://notes.test"], log=log)

@@ -22,7 +22,7 @@ from inglenook.server import connections, peers
 from inglenook.server.app import RunningServer
 from inglenook.server.auth import Guard
 from inglenook.server.fields import MAX_BODY_BYTES
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from tests.support.accounts import send_as_stranger
 from tests.support.helpers import PATIENCE_S, inglenook
 from tests.support.serving import serving
@@ -57,7 +57,7 @@ def end_of(address):
 @pytest.fixture
 def start(services):
     def start(host="127.0.0.1", key=""):
-        server = stack.enter_context(closing(RunningServer(Offered(services), host, 0, key)))
+        server = stack.enter_context(closing(RunningServer(ServedModels(services), host, 0, key)))
         server.start()
         return end_of(server.address)
 

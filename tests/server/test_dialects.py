@@ -20,7 +20,7 @@ from inglenook.engines.tools.schema_types import with_standard_types
 from inglenook.server import answering, stream
 from inglenook.server.dialects.responses import store
 from inglenook.server.errors import ApiError
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from inglenook.server.origins import is_allowed, read_origin
 from tests.support.helpers import PATIENCE_S, wait_until
 from tests.support.serving import ScriptedServer, delta, serving_beside
@@ -318,8 +318,8 @@ def test_a_python_function_as_ollamas_client_describes_it(llama):
 
 def test_a_model_is_found_by_the_name_that_the_window_shows(services, hello_model):
     model = services.library.open_file(hello_model)
-    assert Offered(services).named(model.name) == model
-    assert Offered(services).named(model.label) == model
+    assert ServedModels(services).named(model.name) == model
+    assert ServedModels(services).named(model.label) == model
 
 
 def test_each_dialect_has_its_own_errors(served, claude, llama):

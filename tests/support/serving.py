@@ -11,7 +11,7 @@ from pathlib import Path
 from keyring.backend import KeyringBackend
 
 from inglenook.server.app import RunningServer
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from tests.support.helpers import INGLENOOK, PATIENCE_S
 from tests.support.loopback import LoopbackServer, QuietHandler
 from tests.support.systems import OWN_CONSOLE, POLITE_STOPS, send
@@ -34,7 +34,7 @@ def serving(*arguments, **options):
 @contextmanager
 def serving_beside(services, model, **settings):
     """As the window does, so that the user and the API share a model. Yields the address."""
-    offered = Offered(services, (str(model.path), model), settings)
+    offered = ServedModels(services, (str(model.path), model), settings)
     with closing(RunningServer(offered, "127.0.0.1", 0)) as server:
         server.start()
         yield server.address

@@ -54,7 +54,7 @@ class Engine:
     """Only the features that `capabilities` lists for an engine are asked of it.
 
     One thread calls every method, except `announce`, `abort_step` and `interrupt`. An engine with
-    slots overrides `submit`, `cancel`, `step` and `busy`. Any other only has to supply `answer`.
+    slots overrides `submit`, `interrupt`, `step` and `busy`. Any other only supplies `answer`.
     """
 
     facts: ModelFacts

@@ -42,7 +42,7 @@ class EngineProxy:
         self._child = Child(EngineHost)
         self._limit_s = math.inf
         self._stop_grace_s = _STOP_GRACE_S
-        self._may_have_to_keep = False
+        self._has_caches_to_save = False
 
     @property
     def alive(self) -> bool:
@@ -85,7 +85,7 @@ class EngineProxy:
                 self.close()
                 raise
 
-        self._may_have_to_keep |= any(each.chat_id or each.api_cache for each in job.requests)
+        self._has_caches_to_save |= any(each.chat_id or each.api_cache for each in job.requests)
         return always_finishing(job.id, len(job.requests), cast(Stream, stream()))
 
     def ask(
@@ -115,9 +115,9 @@ class EngineProxy:
             *call, cancel=cancel, grace_s=self._grace_s(priority), core_share=core_share
         )
 
-    def save_caches(self) -> None:
-        """Closes an idle engine after it has saved its KV caches."""
-        if self._may_have_to_keep and self.alive:
+    def save_and_close(self) -> None:
+        """Lets an idle engine save its KV caches first."""
+        if self._has_caches_to_save and self.alive:
             with suppress(CancelledError, UserError):
                 drain(self._child.call(EngineHost.save_caches, cancel=Cancel(), limit_s=_SAVING_S))
         self.close()

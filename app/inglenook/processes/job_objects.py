@@ -1,27 +1,10 @@
 """Has Windows end a process when ours ends, even one that is deep in native code."""
 
-import ctypes
 import sys
-from ctypes import c_int64, c_size_t, c_uint32, c_void_p
 from functools import cache
 
 _EXTENDED_LIMITS, _KILL_ON_JOB_CLOSE = 9, 0x2000
 _SET_QUOTA_AND_TERMINATE = 0x0100 | 0x0001
-
-
-class _ExtendedLimits(ctypes.Structure):
-    """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with the fields that stay zero run together."""
-
-    _fields_ = (
-        ("time_limits", c_int64 * 2),
-        ("flags", c_uint32),
-        ("working_set", c_size_t * 2),
-        ("process_limit", c_uint32),
-        ("affinity", c_size_t),
-        ("classes", c_uint32 * 2),
-        ("io_counters", c_int64 * 6),
-        ("memory", c_size_t * 4),
-    )
 
 
 def end_with_us(pid: int) -> None:
@@ -33,7 +16,23 @@ def end_with_us(pid: int) -> None:
             kernel.CloseHandle(c_void_p(process))
 
 
-if sys.platform == "win32":
+if sys.platform == "win32":  # Elsewhere the window starts without ctypes.
+    import ctypes
+    from ctypes import c_int64, c_size_t, c_uint32, c_void_p
+
+    class _ExtendedLimits(ctypes.Structure):
+        """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with the fields that stay zero run together."""
+
+        _fields_ = (
+            ("time_limits", c_int64 * 2),
+            ("flags", c_uint32),
+            ("working_set", c_size_t * 2),
+            ("process_limit", c_uint32),
+            ("affinity", c_size_t),
+            ("classes", c_uint32 * 2),
+            ("io_counters", c_int64 * 6),
+            ("memory", c_size_t * 4),
+        )
 
     @cache
     def _job() -> tuple[ctypes.WinDLL, c_void_p]:

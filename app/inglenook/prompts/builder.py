@@ -68,7 +68,6 @@ class TemplatedPrompts:
         self._vocabulary = vocabulary
         self._prompter = prompter
         self._opener = AnswerOpener(self._prompter, glm.lead_in if glm else "")
-        self._is_glm = bool(glm)
         self._count_tokens = lru_cache(maxsize=8192)(lambda text: len(vocabulary.encode(text)))
         self.thought_formats = prompter.thought_formats
         self.thinks_by_default = self._prompter.thinks_by_default()
@@ -84,7 +83,8 @@ class TemplatedPrompts:
         """A control token has no text in which a stop string could be found."""
         markers = self._vocabulary.markers
         stops = frozenset(markers[stop] for stop in request.settings["stop"] if stop in markers)
-        return stops if request.raw and not self._is_glm else stops | self._prompter.turn_end_tokens
+        ends_turns = not request.raw or self._prompter.glm
+        return stops | self._prompter.turn_end_tokens if ends_turns else stops
 
     def prompt(self, request: Request, see: See | None = None) -> Prompt:
         markers = self._vocabulary.markers

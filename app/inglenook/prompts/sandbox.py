@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 
 import psutil
 from jinja2 import Template, nodes, pass_context
+from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context, Undefined
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
@@ -45,7 +46,7 @@ _WIDTH_FROM_ARGUMENT = re.compile(r"%[-+ #0-9.]*\*|\{[^{}]*:[^{}]*\{")
 _TOO_LARGE = Phrase("errors", "it builds text or numbers of an absurd size")
 
 
-class OverstepError(Exception):
+class SandboxLimitError(Exception):
     def __init__(self, phrase: Phrase) -> None:
         self.phrase = phrase
 
@@ -112,7 +113,7 @@ def _size(value: object, limit: float) -> int:
     return size
 
 
-def _at_hand(value: Any) -> Any:
+def _evaluated(value: Any) -> Any:
     """A filter's lazy result as a list, which can be measured."""
     return list(value) if isinstance(value, GeneratorType) else value
 
@@ -126,7 +127,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def guarded(self, source: str) -> Template:
         if len(source) > _MAX_WORDS and self._is_too_long(source):
-            raise OverstepError(Phrase("errors", "it is far longer than any real one"))
+            raise SandboxLimitError(Phrase("errors", "it is far longer than any real one"))
         for name in _LEFT_OUT:
             (self.filters if name in self.filters else self.globals).pop(name, None)
         self.globals["namespace"] = _Namespace
@@ -146,10 +147,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         try:
             for chunk in template.generate(variables):
                 if (room := room - len(chunk)) < 0:
-                    raise OverstepError(_TOO_LARGE)
+                    raise SandboxLimitError(_TOO_LARGE)
                 chunks.append(chunk)
         except MemoryError:
-            raise OverstepError(_TOO_LARGE) from None
+            raise SandboxLimitError(_TOO_LARGE) from None
         return "".join(chunks)
 
     def concat(self, chunks: Iterable[str]) -> str:
@@ -161,14 +162,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
         # The sandbox wraps str.format.
         subject = getattr(getattr(function, "__wrapped__", function), "__self__", None)
         if isinstance(subject, str | bytes | int):
-            arguments = tuple(map(_at_hand, arguments))
+            arguments = tuple(map(_evaluated, arguments))
             own = {key: value for key, value in named.items() if not key.startswith("_")}
-            self._foresee(function.__name__, subject, [*arguments, *own.values()])
+            self._check_cost(function.__name__, subject, [*arguments, *own.values()])
         return self._check(super().call(context, function, *arguments, **named))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%":
-            self._foresee("format", left, [right])
+            self._check_cost("format", left, [right])
         elif isinstance(left, int) and isinstance(right, int):
             bits = left.bit_length()
             self._allow(bits * right if operator == "**" else bits + right.bit_length(), _MAX_BITS)
@@ -181,7 +182,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def unsafe_undefined(self, obj: Any, attribute: str) -> Undefined:
         """Jinja would print nothing in its place."""
         if attribute.startswith("_"):
-            raise OverstepError(Phrase("errors", "it reaches for Python's internals"))
+            raise SandboxLimitError(Phrase("errors", "it reaches for Python's internals"))
         return super().unsafe_undefined(obj, attribute)
 
     def _is_too_long(self, source: str) -> bool:
@@ -209,14 +210,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
         def guarded(*arguments: Any, **named: Any) -> Any:
             self._check(0)
             if name in _MULTIPLYING or name in ("format", "replace", "sum"):
-                arguments = tuple(map(_at_hand, arguments))
+                arguments = tuple(map(_evaluated, arguments))
                 ordered = [named[key] for key in sorted(named, reverse=True)]  # old, new, count
-                self._foresee(name, arguments[at], [*arguments[at + 1 :], *ordered])
+                self._check_cost(name, arguments[at], [*arguments[at + 1 :], *ordered])
             return self._check(function(*arguments, **named))
 
         return guarded
 
-    def _foresee(self, name: str, subject: Any, arguments: Sequence[Any]) -> None:
+    def _check_cost(self, name: str, subject: Any, arguments: Sequence[Any]) -> None:
         limit = self._limit
         sizes = [abs(a) if isinstance(a, int) else _size(a, limit) for a in arguments]
         if name == "replace" and len(arguments) > 1:
@@ -228,7 +229,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             fields = pattern.count("%") + pattern.count("{")
             self._allow(fields * widest, _STEP_FACTOR * limit)
             if _WIDTH_FROM_ARGUMENT.search(pattern):
-                raise OverstepError(_TOO_LARGE)
+                raise SandboxLimitError(_TOO_LARGE)
         elif name == "sum" and any(isinstance(a, list | tuple) for a in arguments):
             self._allow(len(subject) * _size(subject, limit), _STEP_FACTOR * limit)
         elif name == "round":
@@ -241,11 +242,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def _allow(self, size: float, limit: float) -> None:
         if size > limit:
-            raise OverstepError(_TOO_LARGE)
+            raise SandboxLimitError(_TOO_LARGE)
 
     def _check(self, value: T) -> T:
         if time.thread_time() > self._deadline:
-            raise OverstepError(Phrase("errors", "it loops without end"))
+            raise SandboxLimitError(Phrase("errors", "it loops without end"))
         if isinstance(value, int):
             self._allow(value.bit_length(), _MAX_BITS)
             return value

@@ -20,7 +20,7 @@ from inglenook.core.errors import TemplateError, UserError
 from inglenook.core.messages import Message, Role, Text, ToolCall, ToolResult
 from inglenook.core.phrases import Phrase
 from inglenook.prompts.message_layout import arrange, openai_fields, with_late_instructions_as_users
-from inglenook.prompts.sandbox import OverstepError, Sandbox
+from inglenook.prompts.sandbox import Sandbox, SandboxLimitError
 
 # On or off, on with an effort such as "low", or None for the template's own default.
 Thinking = bool | str | None
@@ -75,7 +75,7 @@ def _strftime_now(pattern: str, days: int = 0) -> str:
 
 
 def _unusable(error: Exception, phrase: Phrase = _FAILED) -> UserError:
-    if isinstance(error, OverstepError):
+    if isinstance(error, SandboxLimitError):
         return TemplateError(_FAILED, reason=error.phrase)
     return TemplateError(phrase, reason=str(error)[:300].rstrip(".") or type(error).__name__)
 
@@ -125,7 +125,7 @@ class ChatTemplate:
         )
         try:
             self._template = environment.guarded(source)
-        except (jinja2.TemplateError, RecursionError, SyntaxError, OverstepError) as error:
+        except (jinja2.TemplateError, RecursionError, SyntaxError, SandboxLimitError) as error:
             raise _unusable(error) from error
         # The roles whose content the template reads as a list of parts.
         self._in_parts: Set[Role] = set()
@@ -133,7 +133,7 @@ class ChatTemplate:
         self._parses_arguments = True
         try:
             self._probe(time.thread_time() + _BASE_S)
-        except OverstepError as error:
+        except SandboxLimitError as error:
             raise _unusable(error) from error
 
     def arrange(self, messages: Sequence[Message]) -> list[Message]:
@@ -240,7 +240,7 @@ class ChatTemplate:
                     messages=list(self._as_dicts(messages, in_parts, dialect)),
                     add_generation_prompt=True,
                 )
-            except OverstepError:
+            except SandboxLimitError:
                 raise
             except Exception as error:
                 errors.append(error.with_traceback(None))  # Its frames hold the template's values.
@@ -271,7 +271,7 @@ class ChatTemplate:
         """A trial render. Given the wrong shape, some templates raise, and some drop messages."""
         try:
             text = self._render(messages, in_parts, None, deadline)
-        except OverstepError:
+        except SandboxLimitError:
             raise
         except Exception:
             return ""
@@ -293,7 +293,7 @@ class ChatTemplate:
             self._parses_arguments = parses
             try:
                 text = self._tried(chat, self._in_parts, deadline)
-            except OverstepError:
+            except SandboxLimitError:
                 break
             if all(word in text for word in words):
                 return True

@@ -8,7 +8,7 @@ from inglenook.core.messages import Message, Reasoning, Text, ToolCall
 
 FormatName = Literal["chatglm3", "glm4", "granite3", "smollm2"]
 # As `Tool.openai_fields` gives them.
-Offered = Sequence[Mapping[str, Any]]
+ToolList = Sequence[Mapping[str, Any]]
 
 # The wording that these models were trained on.
 _CHATGLM3 = (
@@ -33,7 +33,7 @@ _SMOLLM2_AFTER_RESULTS = "\nAnswer my question from this, in plain words."
 
 
 def glm_turns(
-    name: FormatName, messages: Sequence[Message], tools: Offered
+    name: FormatName, messages: Sequence[Message], tools: ToolList
 ) -> Iterator[tuple[str, str, str]]:
     """Roles, each with its metadata and its text. A call's metadata is the tool's name."""
     functions = [tool["function"] for tool in tools]
@@ -52,7 +52,7 @@ def glm_turns(
 
 
 def with_calls_in_text(
-    name: FormatName, messages: Sequence[Message], tools: Offered
+    name: FormatName, messages: Sequence[Message], tools: ToolList
 ) -> Iterator[Message]:
     """Granite 3's template lists tools and takes results. SmolLM2's knows of neither."""
     is_smol = name == "smollm2"

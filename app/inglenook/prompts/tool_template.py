@@ -17,7 +17,7 @@ from inglenook.prompts.message_layout import arrange
 from inglenook.prompts.template import ChatTemplate, Thinking
 from inglenook.prompts.tool_formats import (
     FormatName,
-    Offered,
+    ToolList,
     glm_turns,
     one_call_at_a_time,
     with_calls_in_text,
@@ -62,7 +62,7 @@ class ToolTemplate(ChatTemplate):
         if not table:
             self._probe_calls()
 
-    def offering(self, tools: Offered) -> "ToolTemplate":
+    def offering(self, tools: ToolList) -> "ToolTemplate":
         twin = copy(self)
         twin._tools = list(tools)
         return twin

@@ -104,8 +104,8 @@ class _Chat:
         }
         # Don't build a prompt that clearly can't fit. Allow slack, as a template may drop some
         # text.
-        hopeful = sum(message_sizes) + sum(files.values()) <= 2 * self.context
-        if hopeful and len((prompt := self.prompt(0, ())).tokens) <= self._budget(0):
+        may_fit = sum(message_sizes) + sum(files.values()) <= 2 * self.context
+        if may_fit and len((prompt := self.prompt(0, ())).tokens) <= self._budget(0):
             return prompt
         kept = self._files_that_fit(files)
         taken = self.count_tokens(self.request.settings["system"]) + sum(files[at] for at in kept)
@@ -151,8 +151,8 @@ class _Chat:
         last, budget = self._question, self.context - _least_answer(self.request)
 
         def fit(files: list[int]) -> bool:
-            hopeful = sum(sizes[at] for at in files) <= self.context
-            return not files or (hopeful and len(self.prompt(last, files).tokens) <= budget)
+            may_fit = sum(sizes[at] for at in files) <= self.context
+            return not files or (may_fit and len(self.prompt(last, files).tokens) <= budget)
 
         if fit(list(sizes)):
             return list(sizes)

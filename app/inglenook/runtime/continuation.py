@@ -47,7 +47,7 @@ class Continuation:
         self._earlier_tokens = 0
         # The end of a try flushes half a character, or the start of a stop string or a marker. The
         # next try writes it again, so a delta that may be such is held until another follows.
-        self._loose_ends = Beginnings([*request.settings["stop"], *MARKERS, "\ufffd\ufffd"])
+        self._unfinished_ends = Beginnings([*request.settings["stop"], *MARKERS, "\ufffd\ufffd"])
         self._held: list[Delta] = []
         # The latest request that took the answer so far as text, and what has come of it.
         self._base, self._since_base = request, Answer()
@@ -101,7 +101,7 @@ class Continuation:
                 return
             yield from self._release()
             self._held = [delta]
-            is_safe = self._loose_ends.safe_length(delta.text) == len(delta.text)
+            is_safe = self._unfinished_ends.safe_length(delta.text) == len(delta.text)
             if delta.text and is_safe:
                 yield from self._release()
         elif isinstance(event, Started):

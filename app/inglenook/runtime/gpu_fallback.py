@@ -37,6 +37,7 @@ class GpuLimits:
             self._update(lambda old: old | {str(spec.path): entry})
 
     def forget(self, path: Path) -> None:
+        """The model's next load tries the GPU layers that once failed."""
         self._update(lambda old: {key: entry for key, entry in old.items() if key != str(path)})
 
     def _entry(self, spec: ModelSpec) -> dict[str, Any]:

@@ -219,7 +219,7 @@ class ModelPool:
             if self._timer and not self._models:
                 self._timer.cancel()
         for model in leaving:
-            model.engine.save_caches()
+            model.engine.save_and_close()
         if leaving:
             self._note_change()
 

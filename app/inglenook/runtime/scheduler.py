@@ -96,10 +96,6 @@ class Scheduler:
     def watch_api_counts(self, on_change: Callable[[], object]) -> None:
         self._queue.watchers.append(on_change)
 
-    def forget_gpu_limit(self, path: Path) -> None:
-        """The model's next load tries the GPU layers that once failed."""
-        self.gpu_limits.forget(path)
-
     def allow_overcommit(self, path: Path) -> None:
         """From now on the model is loaded even if RAM is short."""
         self._pool.overcommitted.add(path)

@@ -66,10 +66,8 @@ class Answering:
                 await self._begin()
                 await self._write(reply.delta(index, event))
         elif isinstance(event, Started):
-            entry.prompt_tokens, entry.omitted_messages = (
-                event.prompt_tokens,
-                event.omitted_messages,
-            )
+            entry.prompt_tokens = event.prompt_tokens
+            entry.omitted_messages = event.omitted_messages
             if reply.streams:
                 await self._begin()
         elif isinstance(event, Finish):

@@ -18,7 +18,7 @@ from inglenook.server.auth import Guard, is_loopback
 from inglenook.server.connections import MAX_CONNECTIONS, Connection
 from inglenook.server.defaults import KEY_VARIABLE
 from inglenook.server.log import RequestLog
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from inglenook.server.origins import check_origins
 from inglenook.server.routes import build_app, logged, with_usual_paths
 
@@ -28,7 +28,7 @@ class RunningServer:
 
     def __init__(
         self,
-        offered: Offered,
+        served: ServedModels,
         host: str,
         port: int,
         key: str = "",
@@ -40,7 +40,7 @@ class RunningServer:
     ) -> None:
         _check_exposure(host, has_key=bool(key), has_tls=bool(certificate))
         self._has_key = bool(key)
-        self._guard = Guard(build_app(offered), key, is_loopback(host))
+        self._guard = Guard(build_app(served), key, is_loopback(host))
         self.allow(origins)
         config = uvicorn.Config(
             with_usual_paths(logged(self._guard, log or RequestLog())),

@@ -41,10 +41,8 @@ class Caller:
 
 
 class Guard:
-    def __init__(
-        self, app: ASGIApp, key: str, on_loopback: bool, origins: Collection[str] = ()
-    ) -> None:
-        self.origins = origins
+    def __init__(self, app: ASGIApp, key: str, on_loopback: bool) -> None:
+        self.origins: Collection[str] = ()
         self._app = app
         self._key = os.fsencode(key)
         self._on_loopback = on_loopback

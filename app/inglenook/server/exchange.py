@@ -15,11 +15,11 @@ from inglenook.core.errors import TooLongError
 from inglenook.core.jobs import Priority
 from inglenook.engines.interface import Embedding
 from inglenook.prompts.prompt import Prompt
-from inglenook.server.asking import Asked, Asking
 from inglenook.server.errors import invalid
 from inglenook.server.fields import Body, parse, read_body
 from inglenook.server.log import entry_of
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
+from inglenook.server.request_builder import Asked, RequestBuilder
 from inglenook.server.stream import Relay
 
 B = TypeVar("B", bound=Body)
@@ -34,18 +34,18 @@ class _Result:
 
 
 class Exchange:
-    def __init__(self, offered: Offered, request: Request) -> None:
-        self.offered, self.request = offered, request
-        self.scheduler = offered.services.scheduler
+    def __init__(self, served: ServedModels, request: Request) -> None:
+        self.served, self.request = served, request
+        self.scheduler = served.services.scheduler
         self.entry = entry_of(request.scope)
 
-    async def read(self, kind: type[B]) -> tuple[B, Asking]:
-        return await self.translate(kind, lambda body, asking: (body, asking))
+    async def read(self, kind: type[B]) -> tuple[B, RequestBuilder]:
+        return await self.translate(kind, lambda body, builder: (body, builder))
 
-    async def translate(self, kind: type[B], translate: Callable[[B, Asking], T]) -> T:
+    async def translate(self, kind: type[B], translate: Callable[[B, RequestBuilder], T]) -> T:
         def work(data: bytearray) -> T:
             body = parse(kind, data, self.entry)
-            return translate(body, Asking(self.offered, body.model, self.entry))
+            return translate(body, RequestBuilder(self.served, body.model, self.entry))
 
         return await run_in_threadpool(work, await read_body(self.request))
 
@@ -77,7 +77,7 @@ class Exchange:
 
     async def embed(
         self,
-        asking: Asking,
+        builder: RequestBuilder,
         inputs: Sequence[str | list[int]],
         dimensions: int | None = None,
         *,
@@ -86,7 +86,7 @@ class Exchange:
         if not 0 < len(inputs) <= MAX_INPUTS or not all(inputs):
             raise invalid(f"Give 1 to {MAX_INPUTS} texts, none empty.", "input")
         self.entry.note_text(question=str(inputs[0]))
-        job = partial(self.scheduler.embed, asking.spec, inputs, role="head" if truncate else "")
+        job = partial(self.scheduler.embed, builder.spec, inputs, role="head" if truncate else "")
         results = await self.result_of(job)
         self.entry.prompt_tokens = sum(result.tokens for result in results)
         return [_shortened(result, dimensions) for result in results] if dimensions else results

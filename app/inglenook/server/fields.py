@@ -49,7 +49,7 @@ class Fields(BaseModel):
     model_config = ConfigDict(extra="allow", strict=True)
 
     # What would change the answer and can't be done, with the values that ask for nothing.
-    lacking: ClassVar[Mapping[str, tuple[object, ...]]] = {}
+    unsupported_fields: ClassVar[Mapping[str, tuple[object, ...]]] = {}
     # Further fields that are read from `model_extra`, or that change no answer.
     expected: ClassVar[frozenset[str]] = frozenset()
 
@@ -64,10 +64,10 @@ class Fields(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
     @model_validator(mode="after")
-    def _sort_the_rest(self, info: ValidationInfo) -> Self:
+    def _check_other_fields(self, info: ValidationInfo) -> Self:
         for key, value in (self.model_extra or {}).items():
-            if key in self.lacking:
-                if value not in self.lacking[key]:
+            if key in self.unsupported_fields:
+                if value not in self.unsupported_fields[key]:
                     raise unsupported(key)
             elif key not in self.expected and isinstance(info.context, _Reading):
                 info.context.unknown.add(key)

@@ -17,7 +17,7 @@ from inglenook.server.errors import ApiError
 from inglenook.server.uploads import Uploads
 
 
-class Offered:
+class ServedModels:
     """`flags` are the defaults of the `first` model, which goes by the name that it was given."""
 
     def __init__(

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from inglenook.core.answer import Answer
 from inglenook.core.events import Delta, Finish, ReasoningDelta, ToolCallDelta, Usage
 from inglenook.core.messages import Reasoning, Text, ToolCall
-from inglenook.server.asking import Asked
 from inglenook.server.errors import ApiError
 from inglenook.server.fields import Json
+from inglenook.server.request_builder import Asked
 
 Written = Text | Reasoning | ToolCall
 

@@ -22,7 +22,7 @@ from inglenook.server.errors import ApiError, dialect_of
 from inglenook.server.exchange import Exchange
 from inglenook.server.fields import Json
 from inglenook.server.log import RequestLog, entry_of, shown
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from inglenook.server.replies import Reply
 
 Handler = Callable[[Exchange], Awaitable[Json | Reply | Response]]
@@ -30,7 +30,7 @@ Handler = Callable[[Exchange], Awaitable[Json | Reply | Response]]
 _UNVERSIONED = ("/", "/health")
 
 
-def build_app(offered: Offered) -> Starlette:
+def build_app(served: ServedModels) -> Starlette:
     store = Store()
     handlers: dict[str, Handler] = {
         "GET /": _greet,
@@ -61,19 +61,19 @@ def build_app(offered: Offered) -> Starlette:
     routes = []
     for route, handler in handlers.items():
         method, path = route.split()
-        routes.append(Route(path, _Endpoint(offered, handler), methods=[method]))
+        routes.append(Route(path, _Endpoint(served, handler), methods=[method]))
     return Starlette(routes=routes, exception_handlers={HTTPException: _no_such_route})
 
 
 def with_usual_paths(app: ASGIApp) -> ASGIApp:
     """People give a client the address with /v1 where it wants none, or the other way round."""
 
-    async def mending_app(scope: Scope, receive: Receive, send: Send) -> None:
+    async def correcting_app(scope: Scope, receive: Receive, send: Send) -> None:
         bare = re.sub(r"^(/+v1(?=/))*/*", "/", scope["path"])
         scope["path"] = bare if bare.startswith("/api/") or bare in _UNVERSIONED else f"/v1{bare}"
         await app(scope, receive, send)
 
-    return mending_app
+    return correcting_app
 
 
 def logged(app: ASGIApp, log: RequestLog) -> ASGIApp:
@@ -100,11 +100,11 @@ def logged(app: ASGIApp, log: RequestLog) -> ASGIApp:
 
 @dataclass
 class _Endpoint:
-    offered: Offered
+    served: ServedModels
     handler: Handler
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        exchange = Exchange(self.offered, Request(scope, receive))
+        exchange = Exchange(self.served, Request(scope, receive))
         try:
             result = await self.handler(exchange)
             if isinstance(result, Reply):

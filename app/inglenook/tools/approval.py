@@ -15,7 +15,7 @@ from inglenook.tools.source import Offered, Plan
 Mode = Literal["all", "read-only", "none"]
 Decision = Literal["once", "chat", "always", "decline"]
 
-_SHAPELESS = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
+_INVISIBLE = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
 _COULD_LEAK = Phrase(
     "tools", "This chat holds your files or data, and this call can send them off your computer."
 )
@@ -112,7 +112,7 @@ def visible(text: str) -> str:
 
     def is_unseen(character: str) -> bool:
         is_selector = "\U000e0100" <= character <= "\U000e01ef"
-        return is_selector or unicodedata.category(character) in _SHAPELESS
+        return is_selector or unicodedata.category(character) in _INVISIBLE
 
     return "".join(
         c.encode("unicode_escape").decode() if c not in "\n\t" and is_unseen(c) else c for c in text

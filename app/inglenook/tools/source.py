@@ -78,11 +78,15 @@ class Offered:
 class Source:
     name: str
     label: Phrase
-    built_in: bool
+    purpose: Phrase | None  # Only a built-in one has it.
     state: State
     problem: Phrase | None = None
     tools: tuple[Offered, ...] = ()
     command: str = ""
+
+    @property
+    def built_in(self) -> bool:
+        return bool(self.purpose)
 
 
 def tool_of(name: str, description: str, required: Sequence[str], /, **properties: str) -> Tool:

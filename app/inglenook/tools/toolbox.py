@@ -15,15 +15,13 @@ from inglenook.core.messages import FileChange
 from inglenook.core.phrases import Phrase
 from inglenook.storage.blobs import Blobs
 from inglenook.storage.preferences import Preferences
+from inglenook.tools.built_in import BUILT_IN
 from inglenook.tools.choices import Choices
 from inglenook.tools.files import changes
 from inglenook.tools.files.access import granted_path
-from inglenook.tools.files.tool import files_source
-from inglenook.tools.python.tool import python_source
-from inglenook.tools.servers.config import BUILT_IN, ServerConfig
+from inglenook.tools.servers.config import ServerConfig
 from inglenook.tools.servers.store import ServerStore
 from inglenook.tools.source import Offered, Source, ToolError
-from inglenook.tools.web.tool import web_source
 
 if TYPE_CHECKING:
     from inglenook.tools.servers.connection import Connection
@@ -55,7 +53,8 @@ class Toolbox:
         web = self.choices.web()
         web = replace(web, on=web.on or self.web_on, allowed=(*web.allowed, *self.extra_hosts))
         servers = (self._as_source(config) for _, config in sorted(self._configs().items()))
-        return [python_source(), files_source(self._folders()), web_source(web), *servers]
+        folders = self._folders()
+        return [*(make(folders, web) for make in BUILT_IN.values()), *servers]
 
     def offered(self, names: Sequence[str]) -> list[Offered]:
         """Of the chosen tools, those that are known now, always in the same order."""
@@ -142,7 +141,7 @@ class Toolbox:
 
     def _as_source(self, config: ServerConfig) -> Source:
         name = config.name
-        source = Source(name, Phrase.verbatim(name), False, "stopped", command=config.shown)
+        source = Source(name, Phrase.verbatim(name), None, "stopped", command=config.shown)
         if name not in self.extra_servers and not self.servers.is_confirmed(config):
             return replace(source, state="unseen", problem=_UNSEEN.fill(name=name))
         if (live := self._connections.get(name)) and live.config == config:

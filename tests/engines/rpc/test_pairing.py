@@ -14,7 +14,7 @@ import pytest
 from inglenook.core.errors import WorkerError
 from inglenook.core.settings.forms import read_address
 from inglenook.engines.llama.native import rpc
-from inglenook.engines.rpc.client import entrance_to
+from inglenook.engines.rpc.client import forwarding_to
 from inglenook.engines.rpc.codes import keep_code
 from inglenook.engines.rpc.framing import BATCH_BYTES, batches
 from inglenook.engines.rpc.identities import tls_context
@@ -114,7 +114,7 @@ def test_the_inner_port_answers_nobody_else(worker):
     (serving,) = child_processes(worker.process.pid)
     (inner,) = listening_ports(serving) - {read_address(worker.address)[1]}
     assert reply_to_hello(connect(f"127.0.0.1:{inner}")) == b""
-    with entrance_to(worker.address, worker.code) as entrance:
+    with forwarding_to(worker.address, worker.code) as entrance:
         assert reply_to_hello(connect(entrance))
         assert send_as_stranger(*read_address(entrance), HELLO, until_closed=False) == b""
     assert send_as_stranger("127.0.0.1", inner, HELLO, until_closed=False) == b""
@@ -124,7 +124,7 @@ def test_silent_callers_keep_nobody_out(worker):
     with ExitStack() as silent:
         for _ in range(100):
             silent.enter_context(connect(worker.address))
-        with entrance_to(worker.address, worker.code) as entrance:
+        with forwarding_to(worker.address, worker.code) as entrance:
             assert reply_to_hello(connect(entrance))
 
 

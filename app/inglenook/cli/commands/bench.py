@@ -30,13 +30,13 @@ def run(services: Services, options: argparse.Namespace) -> None:
                 "tokens_per_s": result.writing,
                 "settings": result.tuning.values,
                 "trials": list(map(asdict, result.trials)),
-                "remembered": not result.spoilt,
+                "remembered": not result.disturbed,
             }
         )
     else:
         _show(result)
     kept = "These choices are kept for loads with the same settings, while tuning is on."
-    tell(str(result.spoilt or kept))
+    tell(str(result.disturbed or kept))
 
 
 def _show(result: Measurement) -> None:

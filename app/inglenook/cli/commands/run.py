@@ -115,7 +115,7 @@ def run(services: Services, options: argparse.Namespace) -> None:
     flags = supported_settings(options, model.engine)
     _check(options, model, flags)
     if options.retry_gpu:
-        services.scheduler.forget_gpu_limit(model.path)
+        services.scheduler.gpu_limits.forget(model.path)
     text = "" if options.resume else _question_text(options)
     options.tool_use = tool_use(services, options)
     with long_work() as (status, cancel):

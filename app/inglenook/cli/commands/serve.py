@@ -16,7 +16,7 @@ from inglenook.processes.child import drain
 from inglenook.server.app import RunningServer
 from inglenook.server.defaults import DEFAULT_PORT, KEY_VARIABLE
 from inglenook.server.log import RequestLog
-from inglenook.server.models import Offered
+from inglenook.server.models import ServedModels
 from inglenook.server.origins import read_origin
 
 _STATUS_EVERY_S = 0.25
@@ -53,13 +53,13 @@ def run(services: Services, options: argparse.Namespace) -> None:
         raise UserError(Phrase("errors", "--tls-key needs --tls-cert. Give both."))
     if options.model:
         model = services.library.find(options.model)
-        offered = Offered(
+        offered = ServedModels(
             services, (options.model, model), supported_settings(options, model.engine)
         )
     elif given_settings(options, SETTINGS):
         raise UserError(Phrase("errors", "Settings are for MODEL. Name one, or leave them out."))
     else:
-        offered = Offered(services)
+        offered = ServedModels(services)
     key, tls = options.api_key.strip(), (options.tls_cert, options.tls_key)
     origins = list(map(read_origin, options.allow_origin))
     log = RequestLog(warn=lambda line: print(line, file=sys.stderr))

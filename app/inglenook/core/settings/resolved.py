@@ -6,13 +6,15 @@ Layers, flags and stored settings are partial and unchecked, so they are plain `
 from collections.abc import Mapping
 from typing import Literal, TypedDict
 
+from inglenook.core.settings.samplers import SamplerSettings
+
 Origin = Literal["default", "model", "user"]
 Switch = Literal["auto", "on", "off"]
 Detail = Literal["low", "medium", "high"]
 _CacheType = Literal["f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0"]
 
 
-class ChatSettings(TypedDict):
+class ChatSettings(SamplerSettings):
     set_by: Mapping[str, Origin]  # Not a row: where each row's value came from.
     system: str
     thinking: Switch
@@ -25,20 +27,6 @@ class ChatSettings(TypedDict):
     min_p: float
     repeat_penalty: float
     seed: int | None
-    typical_p: float
-    penalty_window: int
-    frequency_penalty: float
-    presence_penalty: float
-    dynatemp_range: float
-    dynatemp_exponent: float
-    mirostat: Literal[0, 1, 2]
-    mirostat_tau: float
-    mirostat_eta: float
-    dry_multiplier: float
-    dry_base: float
-    dry_allowed_length: int
-    xtc_probability: float
-    xtc_threshold: float
     picture_detail: Detail
     speculate: Literal["auto", "off"]
     stop: tuple[str, ...]

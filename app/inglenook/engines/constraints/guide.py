@@ -13,7 +13,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.engines.constraints.including import Placer
 from inglenook.engines.constraints.lookahead import Lookahead
 from inglenook.engines.constraints.matchers import IMPOSSIBLE
-from inglenook.engines.constraints.progress import Progress
+from inglenook.engines.constraints.phrase_state import PhraseState
 from inglenook.engines.constraints.rules import Constraints
 from inglenook.streaming.reasoning import Splitter
 from inglenook.streaming.stage import Beginnings
@@ -47,12 +47,12 @@ class Guide:
         self._before_answer = self._released = 0
         # The place of the line breaks between the reasoning and the answer.
         self.padding_at: int | None = None
-        self._states = [Progress.at_start(constraints, prefill)]
+        self._states = [PhraseState.at_start(constraints, prefill)]
         self._banned = defaultdict[int, set[int]](set)
         self._forced = deque[int]()
         # Under a grammar: the latest place at which a missing phrase could have been inserted.
         self._last_chance: int | None = None
-        self._insists_at: int | None = None
+        self._inserts_at: int | None = None
         if self._matchers and not self._lookahead.can_start(self._states[0]):
             raise ConstraintError(IMPOSSIBLE)
 
@@ -99,7 +99,7 @@ class Guide:
                 logits[token] += bias
             self._restrict(logits)
             logits[list(self._banned.get(self.place, ()))] = -math.inf
-            if state.missing and (back := self._work_in(logits, wants_to_end)) is not None:
+            if state.missing and (back := self._insert_phrase(logits, wants_to_end)) is not None:
                 return self._go_back(back)
         if self._forced:
             logits.fill(-math.inf)
@@ -174,18 +174,18 @@ class Guide:
         logits[self._end_tokens] = -math.inf
         logits[free] = kept
 
-    def _work_in(self, logits: Logits, wants_to_end: bool) -> int | None:
+    def _insert_phrase(self, logits: Logits, wants_to_end: bool) -> int | None:
         state, placer = self._states[-1], self._placer
         logits[self._end_tokens] = -math.inf
         if wants_to_end:
-            placer.note_an_urge_to_end()
+            placer.note_attempt_to_end()
         if self._forced or state.unfinished:
             return None
         fits = self._matchers.allow
         is_late = self._limit - self.place <= placer.room_for(state.missing)
         if not is_late and self._splitter and int(logits.argmax()) in self._lexicon.thought_openers:
             return None
-        now = is_late or self._insists_at == self.place
+        now = is_late or self._inserts_at == self.place
         self._forced.extend(placer.choose(state.missing, state.tail, logits, fits, now=now))
         if self._forced or not self._constraints.is_structured:
             return None
@@ -193,8 +193,8 @@ class Guide:
         if not now and any(map(fits, spellings)):
             self._last_chance = self.place
         elif self._last_chance is not None and (is_late or logits.max() == -math.inf):
-            self._insists_at, self._last_chance = self._last_chance, None
-            return self._insists_at
+            self._inserts_at, self._last_chance = self._last_chance, None
+            return self._inserts_at
         return None
 
     def _undo_match(self, first: int, last: int) -> int:
@@ -209,7 +209,7 @@ class Guide:
     def _undo_stop(self, offset: int, *, all_included: bool) -> int:
         last = self.place - 1
         if not all_included:
-            self._placer.note_an_urge_to_end()
+            self._placer.note_attempt_to_end()
             return self._undo_match(self._place_of(offset), last)
         # The stop string begins inside the last required phrase and would cut it, so end after the
         # phrase.
@@ -219,10 +219,10 @@ class Guide:
 
     def _leave_dead_end(self) -> int:
         if self._states[-1].missing and self._last_chance is not None:
-            self._insists_at, self._last_chance = self._last_chance, None
-            return self._go_back(self._insists_at)
+            self._inserts_at, self._last_chance = self._last_chance, None
+            return self._go_back(self._inserts_at)
         place = self._ban(self.place - 1)
-        self._banned[place].update(self._lookahead.hopeless_tokens())
+        self._banned[place].update(self._lookahead.dead_end_tokens())
         return place
 
     def _place_of(self, offset: int) -> int:
@@ -230,7 +230,7 @@ class Guide:
         after = bisect_right(self._states, offset, lo=1, key=lambda state: state.end_offset)
         return self._before_answer + after - 1
 
-    def _state_after(self, place: int) -> Progress:
+    def _state_after(self, place: int) -> PhraseState:
         return self._states[place - self._before_answer + 1]
 
     def _ban(self, place: int) -> int:

@@ -10,8 +10,8 @@ from inglenook.core.words import joins
 from inglenook.engines.constraints.rules import Lexicon
 
 # A phrase is inserted where its first token's logit is within a gap of the best one. The gap widens
-# over `_PATIENCE` tokens, and jumps whenever the model tries to end.
-_FIRST_GAP, _WIDEST_GAP, _PATIENCE, _IMPATIENCE_AT_AN_END = 2.5, 14.0, 120, 12
+# over `_WIDENING_TOKENS` tokens, and jumps whenever the model tries to end.
+_FIRST_GAP, _WIDEST_GAP, _WIDENING_TOKENS, _TOKENS_FOR_AN_END = 2.5, 14.0, 120, 12
 # An incomplete character may need this many more tokens.
 _SLACK = 3
 
@@ -24,7 +24,7 @@ class Placer:
         self._bare = {phrase: lexicon.encode(phrase) for phrase in phrases}
         self._spaced = {phrase: lexicon.encode(f" {phrase}") for phrase in phrases}
         self._quoted = {p: [lexicon.encode(f'{gap}"{p}') for gap in (" ", "")] for p in phrases}
-        self._patience = max(1, min(_PATIENCE, (limit - self.room_for(phrases)) * 2 // 3))
+        self._span = max(1, min(_WIDENING_TOKENS, (limit - self.room_for(phrases)) * 2 // 3))
         self._waited = 0
 
     def room_for(self, phrases: Sequence[str]) -> int:
@@ -44,8 +44,8 @@ class Placer:
         """Also with a quote, since one token may open and close a grammar's only string."""
         return [self.tokens_for(phrase, before), *self._quoted[phrase]]
 
-    def note_an_urge_to_end(self) -> None:
-        self._waited += _IMPATIENCE_AT_AN_END
+    def note_attempt_to_end(self) -> None:
+        self._waited += _TOKENS_FOR_AN_END
 
     def choose(
         self,
@@ -62,13 +62,13 @@ class Placer:
             (self.tokens_for(p, before) for p in missing), key=lambda t: -logits[t[0]]
         )
         spellings += [tokens for phrase in missing for tokens in self._quoted[phrase] if now]
-        favourite = int(logits.argmax())
-        share = self._waited / self._patience
+        best = int(logits.argmax())
+        share = self._waited / self._span
         gap = _FIRST_GAP + (_WIDEST_GAP - _FIRST_GAP) * share if share < 2 else math.inf
-        goes_on = self._lexicon.bytes_of(favourite).decode(errors="ignore")[:1]
+        goes_on = self._lexicon.bytes_of(best).decode(errors="ignore")[:1]
         in_a_word = bool(before and goes_on) and joins(before[-1]) and joins(goes_on)
         for tokens in spellings:
-            natural = not in_a_word and logits[favourite] - logits[tokens[0]] <= gap
+            natural = not in_a_word and logits[best] - logits[tokens[0]] <= gap
             if (now or natural) and logits[tokens[0]] > -math.inf and fits(tokens):
                 self._waited //= 2
                 return tokens

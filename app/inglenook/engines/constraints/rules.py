@@ -98,7 +98,7 @@ class Constraints:
             )
             check_answer(self._prefill + written, self._schema)
 
-    def _objector(self, text: str) -> Phrase | None:
+    def _forbidden_by(self, text: str) -> Phrase | None:
         """The label of the setting that forbids this text, if any."""
         if self.avoided.occurs_in(text):
             return LABELS["avoid"]
@@ -114,23 +114,23 @@ class Constraints:
         return None
 
     def _possible(self, choices: Sequence[str]) -> tuple[str, ...]:
-        allowed = [choice for choice in choices if not self._objector(choice)]
+        allowed = [choice for choice in choices if not self._forbidden_by(choice)]
         if not (possible := [c for c in allowed if all(phrase in c for phrase in self.included)]):
             _refuse_both(
-                LABELS["choices"], LABELS["include"] if allowed else self._objector(choices[0])
+                LABELS["choices"], LABELS["include"] if allowed else self._forbidden_by(choices[0])
             )
         return tuple(possible)
 
     def _check_included(self, phrases: list[str], limit: int) -> None:
         for phrase in phrases:
-            if objector := self._objector(phrase):
+            if setting := self._forbidden_by(phrase):
                 raise ConstraintError(
                     Phrase(
                         "errors",
                         "“{text}” must be included, but {label} forbids it. Change either.",
                     ),
                     text=phrase,
-                    label=objector,
+                    label=setting,
                 )
         if (needed := sum(len(self.lexicon.encode(f" {p}")) for p in phrases)) > limit:
             raise ConstraintError(

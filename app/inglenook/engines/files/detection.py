@@ -7,11 +7,7 @@ from pathlib import Path
 from inglenook.core.errors import UserError
 from inglenook.core.phrases import Phrase
 from inglenook.engines.capabilities import EngineName
-from inglenook.engines.ctranslate.folder import (
-    KNOWN_FILES,
-    WEIGHTS,
-    is_model_folder,
-)
+from inglenook.engines.ctranslate.folder import KNOWN_FILES, WEIGHTS, is_model_folder
 from inglenook.engines.files.gguf_header import check_model, shards
 from inglenook.engines.registry import FORMATS
 

@@ -54,14 +54,14 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Measurement:
-    """`spoilt` says why the tuning wasn't kept. Speeds are measured at `depth` tokens."""
+    """`disturbed` says why the tuning wasn't kept. Speeds are measured at `depth` tokens."""
 
     tuning: Tuning
     trials: list[Trial]
     depth: int
     reading: float
     writing: float
-    spoilt: Phrase | None = None
+    disturbed: Phrase | None = None
 
 
 def is_open(settings: ModelSettings, key: str) -> bool:

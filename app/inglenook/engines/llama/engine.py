@@ -104,12 +104,9 @@ class LlamaEngine(Engine):
 
     def submit(self, job: Job) -> None:
         self._loop.announced.discard(job.id)
-        cancel, tallies = Cancel(), [self.new_meter() for _ in job.requests]
-        slots, seeded = self._open(job, tallies, cancel), any(map(_is_seeded, job.requests))
+        cancel, meters = Cancel(), [self.new_meter() for _ in job.requests]
+        slots, seeded = self._open(job, meters, cancel), any(map(_is_seeded, job.requests))
         self._loop.add(QueuedJob(job.id, job.priority, cancel, slots, exclusive=seeded))
-
-    def cancel(self, job_id: int) -> None:
-        self.interrupt(job_id)
 
     def step(self) -> list[Envelope]:
         self._loop.step()
@@ -188,7 +185,7 @@ class LlamaEngine(Engine):
             return None
         tuner = Tuner(self._model, self._settings, self._context.size, report, cancel)
         measurement = tuner.measure(in_any_case=again)
-        if measurement and not measurement.spoilt:
+        if measurement and not measurement.disturbed:
             self._tuning_file.write(measurement.tuning)
             self._tuning = measurement.tuning
             # The rest needs a new context, and so waits for the next load.
@@ -232,9 +229,9 @@ class LlamaEngine(Engine):
         if slot.error:
             raise slot.error
 
-    def _open(self, job: Job, tallies: list[UsageMeter], cancel: Cancel) -> Iterator[Slot]:
+    def _open(self, job: Job, meters: list[UsageMeter], cancel: Cancel) -> Iterator[Slot]:
         """Creates a request's slot, or finishes the request with an error."""
-        for index, (request, meter) in enumerate(zip(job.requests, tallies, strict=True)):
+        for index, (request, meter) in enumerate(zip(job.requests, meters, strict=True)):
             report = partial(self._post, job.id, index)
             try:
                 if cancel.is_set():

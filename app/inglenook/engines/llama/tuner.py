@@ -84,8 +84,8 @@ class Tuner:
             )
         with ExitStack() as contexts:
             measurement = self._measure(contexts)
-        spoilt = _ON_BATTERY if on_battery() else None if before.is_quiet() else _UNDER_LOAD
-        return replace(measurement, spoilt=spoilt)
+        disturbed = _ON_BATTERY if on_battery() else None if before.is_quiet() else _UNDER_LOAD
+        return replace(measurement, disturbed=disturbed)
 
     def _measure(self, contexts: ExitStack) -> Measurement:
         sequence = self._open(contexts)
@@ -100,7 +100,9 @@ class Tuner:
         context.use_threads(decode_threads, prefill_threads)
         prefill_s = self._choose_micro_batch(sequence)
         sizes = [size for size in BATCH_SIZES if size <= context.most_outputs]
-        times = self._race({n: partial(self._time, sequence, n, every_row=True) for n in sizes})
+        times = self._best_times(
+            {n: partial(self._time, sequence, n, every_row=True) for n in sizes}
+        )
         costs = tuple(n * times.get(n, times[1]) / times[1] for n in BATCH_SIZES)
         return Measurement(
             Tuning(self._values, costs), self._trials, self._depth, 1 / prefill_s, 1 / times[1]
@@ -111,7 +113,9 @@ class Tuner:
             sequence.context.use_threads(count, count)
             return self._time(sequence, size)
 
-        times = self._race({count: partial(with_threads, count) for count in _thread_choices()})
+        times = self._best_times(
+            {count: partial(with_threads, count) for count in _thread_choices()}
+        )
         speed = "writing" if key == "threads" else "reading"
         self._trials += (Trial(key, count, **{speed: 1 / s}) for count, s in times.items())
         return self._pick(key, times)
@@ -122,7 +126,7 @@ class Tuner:
         slow = short_s * size > _TOO_SLOW_FOR_LONG_READS_S
         if slow or self._model.on_gpu or not is_open(self._settings, "micro_batch"):
             return short_s
-        times = self._race({n: partial(self._time, sequence, n) for n in _MICRO_BATCHES})
+        times = self._best_times({n: partial(self._time, sequence, n) for n in _MICRO_BATCHES})
         self._trials += (Trial("micro_batch", n, 1 / seconds) for n, seconds in times.items())
         return times[self._pick("micro_batch", times)]
 
@@ -132,13 +136,13 @@ class Tuner:
         self._values[key] = chosen = best if times[best] < _CLEARLY_FASTER * times[usual] else usual
         return chosen
 
-    def _race(self, contestants: Mapping[K, Callable[[], float]]) -> dict[K, float]:
+    def _best_times(self, candidates: Mapping[K, Callable[[], float]]) -> dict[K, float]:
         self._report(Progress(Phrase("progress", "Tuning to this computer"), self._stage / _STAGES))
         self._stage += 1
-        best, enough_at = dict.fromkeys(contestants, math.inf), time.monotonic() + _ENOUGH_S
+        best, enough_at = dict.fromkeys(candidates, math.inf), time.monotonic() + _ENOUGH_S
         for number in range(_ROUNDS):
             if number < 2 or time.monotonic() < enough_at:
-                for name, run in contestants.items():
+                for name, run in candidates.items():
                     best[name] = min(best[name], run())
         return best
 

@@ -7,7 +7,7 @@ from inglenook.core.phrases import Phrase, byte_size, duration
 _WITHOUT_TEXT, _IN_ALL = 3, 100
 _BYTES_WITHOUT_TEXT, _BYTES_IN_ALL = 16_000_000, 500_000_000
 # The wait for the token counts, which follow the finish reason, and for an error's body.
-_LAST_WORDS_S = 3
+_TRAILER_S = 3
 
 
 class ConnectionEndedError(UserError):
@@ -31,7 +31,7 @@ class Allowance:
         self._until_s = self._waited_s + _WITHOUT_TEXT * self._timeout_s
         self._until_bytes = self._bytes + _BYTES_WITHOUT_TEXT
 
-    def shorten(self, seconds: float = _LAST_WORDS_S) -> None:
+    def shorten(self, seconds: float = _TRAILER_S) -> None:
         self._until_s = min(self._until_s, self._waited_s + seconds)
 
     def count_wait(self, seconds: float) -> None:

@@ -67,7 +67,7 @@ def asks_for_a_code(address: str) -> bool:
 
 
 @contextmanager
-def entrance_to(address: str, code: str) -> Iterator[str]:
+def forwarding_to(address: str, code: str) -> Iterator[str]:
     """A loopback address that leads this process alone to the worker, open for this block.
 
     The connections that were made through it go on afterwards.
@@ -75,7 +75,7 @@ def entrance_to(address: str, code: str) -> Iterator[str]:
     context = _context(code)
     ready = [_open_tunnel(address, context)]  # Now, so that a refusal is raised to the caller.
 
-    def lead_through(plain: socket.socket) -> None:
+    def forward(plain: socket.socket) -> None:
         with plain, suppress(WorkerError):
             (ready.pop() if ready else _open_tunnel(address, context)).carry(plain)
 
@@ -85,7 +85,7 @@ def entrance_to(address: str, code: str) -> Iterator[str]:
                 with suppress(OSError):
                     plain, remote = listener.accept()
                     if comes_from_this_process(end, remote):
-                        threading.Thread(target=lead_through, args=(plain,), daemon=True).start()
+                        threading.Thread(target=forward, args=(plain,), daemon=True).start()
                     else:
                         plain.close()
 

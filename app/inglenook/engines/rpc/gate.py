@@ -12,7 +12,7 @@ from inglenook.engines.rpc.own_sockets import End, comes_from_this_process, own_
 from inglenook.engines.rpc.tunnel import Tunnel, hang_up
 
 _PATIENCE_S, _START_S = 10, 60
-_MOST_STRANGERS = 64
+_MOST_UNVERIFIED = 64
 
 
 class InnerPort:
@@ -65,7 +65,7 @@ class InnerPort:
             (listener,) = (own for own in ours if own.remote is None)
             self._listener = listener.descriptor
             with listener.borrowed() as link:
-                link.listen()  # Its own queue is so short that two strangers would fill it.
+                link.listen()  # Its own queue is so short that two other callers would fill it.
         (accepted,) = (own for own in ours if own.descriptor != self._listener)
         if comes_from_this_process(self.end, accepted.remote):
             with self._checked:
@@ -77,7 +77,7 @@ class InnerPort:
 
 def admit_paired(listener: socket.socket, context: ssl.SSLContext, inner: InnerPort) -> None:
     """Never returns. Each caller has a thread, so that none can keep another waiting."""
-    strangers: list[socket.socket] = []
+    unverified: list[socket.socket] = []
 
     def serve(wire: socket.socket) -> None:
         with wire, suppress(OSError):
@@ -85,7 +85,7 @@ def admit_paired(listener: socket.socket, context: ssl.SSLContext, inner: InnerP
             try:
                 tunnel.shake_hands(_PATIENCE_S)
             finally:
-                strangers.remove(wire)
+                unverified.remove(wire)
             tunnel.carry(inner.connect(_PATIENCE_S))
 
     while True:
@@ -94,7 +94,7 @@ def admit_paired(listener: socket.socket, context: ssl.SSLContext, inner: InnerP
         except OSError:  # The caller has gone already, or descriptors are short.
             time.sleep(0.01)
             continue
-        strangers.append(wire)
-        for oldest in strangers[:-_MOST_STRANGERS]:
+        unverified.append(wire)
+        for oldest in unverified[:-_MOST_UNVERIFIED]:
             hang_up(oldest)
         threading.Thread(target=serve, args=(wire,), daemon=True).start()

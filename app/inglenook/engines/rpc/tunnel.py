@@ -42,7 +42,7 @@ class Tunnel:
                 raise ConnectionAbortedError
             self._incoming.write(data)
         self._wire.settimeout(None)
-        keep_watch(self._wire)
+        enable_keepalive(self._wire)
 
     def carry(self, plain: socket.socket) -> None:
         """Relays data until either end closes, which closes the other."""
@@ -102,7 +102,7 @@ def hang_up(link: socket.socket) -> None:
         link.shutdown(socket.SHUT_RDWR)
 
 
-def keep_watch(link: socket.socket) -> None:
+def enable_keepalive(link: socket.socket) -> None:
     # Keep-alive is silent while data waits to be acknowledged; the user timeout covers that.
     options = {**_KEEPALIVE, "TCP_USER_TIMEOUT": 60_000}
     with suppress(OSError):

@@ -9,7 +9,7 @@ from typing import Any
 
 from inglenook.core.errors import ToolsError
 from inglenook.core.phrases import Phrase
-from inglenook.prompts.tool_formats import Offered
+from inglenook.prompts.tool_formats import ToolList
 from inglenook.streaming.calls import Parsed
 
 _STOCK_BUILD = Phrase(
@@ -46,7 +46,7 @@ def schema_grammar(schema: Mapping[str, Any]) -> str:
 class TemplateCalls:
     """The calls that a template writes for these tools. `literals` are the format's fixed texts."""
 
-    def __init__(self, template: str, bos: str, eos: str, tools: Offered, parallel: bool) -> None:
+    def __init__(self, template: str, bos: str, eos: str, tools: ToolList, parallel: bool) -> None:
         asked = {"template": template, "bos": bos, "eos": eos, "tools": tools, "parallel": parallel}
         shim, self._handle = library(), ctypes.c_void_p()
         reply = shim.inglenook_calls_open(json.dumps(asked).encode(), ctypes.byref(self._handle))

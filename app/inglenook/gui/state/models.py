@@ -204,7 +204,7 @@ class Models(QObject):
 
         def start_afresh(*_: object) -> None:
             scheduler.unload(model.path)  # After the answer that is under way.
-            scheduler.forget_gpu_limit(model.path)
+            scheduler.gpu_limits.forget(model.path)
 
         self._threads.start(
             start_afresh, on_result=lambda _: self.use(model) if model == self.current else None

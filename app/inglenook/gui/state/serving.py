@@ -141,7 +141,7 @@ class Serving(QObject):
     def _apply(self, wanted: bool, port: int, new_key: str | None = None) -> None:
         def restart() -> tuple[str, list[str]]:
             from inglenook.server.app import RunningServer, private_addresses
-            from inglenook.server.models import Offered
+            from inglenook.server.models import ServedModels
 
             self.close()
             if not wanted:
@@ -152,7 +152,7 @@ class Serving(QObject):
             self.has_key = bool(key)
             if on_network and not key:
                 raise UserError(_NEEDS_KEY)
-            host, offered = _EVERYWHERE if on_network else _HERE, Offered(self._services)
+            host, offered = _EVERYWHERE if on_network else _HERE, ServedModels(self._services)
             self._server = RunningServer(offered, host, port, key, origins=origins, log=self.log)
             self._server.start()
             address = self._server.address

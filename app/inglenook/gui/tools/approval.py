@@ -25,7 +25,7 @@ from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.flow import FlowLayout
 from inglenook.gui.widgets.pages import Elided, tab_after, tab_stops
 from inglenook.tools.approval import Decision
-from inglenook.tools.servers.config import BUILT_IN
+from inglenook.tools.built_in import BUILT_IN
 
 # So that a key or a click that was meant for one call can't allow the next, unread.
 _UNREAD_MS = 400

@@ -35,17 +35,6 @@ from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.switch import Switch
 from inglenook.tools.source import Offered, Source
 
-_BUILT_IN = {
-    "python": (
-        Phrase("tools", "Python"),
-        Phrase("tools", "Calculates in a sandbox, with attached files too."),
-    ),
-    "files": (
-        Phrase("tools", "Files"),
-        Phrase("tools", "Reads and writes in the folders that you grant."),
-    ),
-    "web": (Phrase("tools", "Web"), Phrase("tools", "Searches the web, and reads pages.")),
-}
 _ABOUT = Phrase("tools", "≈ {tokens:,} tokens")
 
 
@@ -117,9 +106,7 @@ class _SourceRow(QWidget):
         super().__init__()
         self._state, self._source = state, source
         self._boxes: dict[str, QCheckBox] = {}
-        title, self._purpose = source.name, ""
-        if source.built_in:
-            title, self._purpose = map(say, _BUILT_IN[source.name])
+        title, self._purpose = say(source.label), say(source.purpose) if source.purpose else ""
         self.switch = Switch()
         self.switch.setAccessibleName(title)
         self.switch.clicked.connect(self._turn)

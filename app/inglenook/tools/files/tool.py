@@ -79,7 +79,8 @@ def files_source(folders: Sequence[Path]) -> Source:
         Offered(tool, "files", tool.name, plan, tool not in (_WRITE, _EDIT), holds="files")
         for tool, plan in plans
     )
-    source = Source("files", Phrase("tools", "Files"), True, "ready", tools=tools)
+    purpose = Phrase("tools", "Reads and writes in the folders that you grant.")
+    source = Source("files", Phrase("tools", "Files"), purpose, "ready", tools=tools)
     return source if folders else replace(source, state="off", problem=_NO_FOLDER)
 
 
@@ -143,10 +144,8 @@ class _Files:
             text = "".join(f.text for f in files if isinstance(f, Attachment))
             images = tuple(file for file in files if isinstance(file, Image))
         lines = text.replace(PAGE_BREAK, "\n").split("\n")
-        first, last = (
-            max(1, int(arguments.get("first_line", 1))),
-            int(arguments.get("last_line", 0)),
-        )
+        first = max(1, int(arguments.get("first_line", 1)))
+        last = int(arguments.get("last_line", 0))
         if first > len(lines):
             raise ToolError(f"The file has only {len(lines)} lines.")
         return Output("\n".join(lines[first - 1 : last if last > 0 else None]), images=images)

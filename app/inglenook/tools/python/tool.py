@@ -46,7 +46,8 @@ _TOOL = tool_of(
 
 def python_source() -> Source:
     tool = Offered(_TOOL, "python", "python", _plan, read_only=True)
-    return Source("python", Phrase("tools", "Python"), True, "ready", tools=(tool,))
+    purpose = Phrase("tools", "Calculates in a sandbox, with attached files too.")
+    return Source("python", Phrase("tools", "Python"), purpose, "ready", tools=(tool,))
 
 
 def _plan(arguments: Arguments, context: Context) -> Plan:

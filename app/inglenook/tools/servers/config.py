@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 from inglenook.core.errors import UserError
 from inglenook.core.phrases import Phrase
 from inglenook.tools.approval import visible
+from inglenook.tools.built_in import BUILT_IN
 
-BUILT_IN = ("python", "files", "web")
 DEFAULT_TIMEOUT_S = 60
 STORED_SECRET = re.compile(r"\$\{secret:([0-9a-f]+)\}")
 _VARIABLE = re.compile(r"\$\{(env:|input:)?([\w-]+|/)(?::-([^}]*))?\}")
@@ -67,17 +67,12 @@ class ServerConfig:
         return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:32]
 
     def check(self) -> None:
-        if (
-            not self.name.strip()
-            or "/" in self.name
-            or not self.name.isprintable()
-            or self.name in BUILT_IN
-        ):
+        name = self.name
+        if not name.strip() or "/" in name or not name.isprintable() or name in BUILT_IN:
             phrase = Phrase(
                 "errors",
-                "“{name}” can't be a server's name. Use one without a slash, and not python, "
-                "files or web.",
-            )
+                "“{name}” can't be a server's name. Use one without a slash, and none of: {names}",
+            ).fill(names=", ".join(BUILT_IN))
         elif bool(self.command.strip()) == bool(self.url):
             phrase = Phrase("errors", "The server “{name}” needs either a command or an address.")
         elif self.url and not re.match(r"(?i)https?://[^/\s]|\$\{", self.url):
@@ -86,7 +81,7 @@ class ServerConfig:
             )
         else:
             return
-        raise UserError(phrase, name=self.name[:100])
+        raise UserError(phrase, name=name[:100])
 
     def with_texts(self, change: Callable[[str], str]) -> "ServerConfig":
         return replace(

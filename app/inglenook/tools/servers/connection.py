@@ -31,11 +31,11 @@ from inglenook.tools.waiting import result_of, submit
 T = TypeVar("T")
 
 SIGN_IN_S, MAX_CALL_S = 300, 3600
-_MOST_RUBBISH_LINES, _MOST_GROWTH_BYTES, _CLOSE_S = 500, 500_000_000, 10
+_MOST_INVALID_LINES, _MOST_GROWTH_BYTES, _CLOSE_S = 500, 500_000_000, 10
 _FAILED = Phrase("errors", "The server “{name}” failed. {reason} {log}")
 _SILENT = Phrase("errors", "It gave no answer in {count} s. If it needs longer, raise its timeout.")
 _ENDED = Phrase("errors", "It ended, or closed the connection. Check its command or address.")
-_RUBBISH = Phrase("errors", "It writes something other than MCP. Check its command or address.")
+_NOT_MCP = Phrase("errors", "It writes something other than MCP. Check its command or address.")
 _LAST_LINES = Phrase("errors", "Its log ends: {text}")
 
 logging.getLogger("mcp").setLevel(logging.CRITICAL)  # Its messages can quote a chat.
@@ -49,7 +49,7 @@ class _Session:
         self.client = Future[Client]()
         self.ending = Future[Phrase | None]()  # Set to end it, with the reason if it has failed.
         self.task: Future[None] | None = None
-        self.calls = self.rubbish = 0
+        self.calls = self.invalid_lines = 0
         self.signs_in_until = 0.0
 
     def end(self, reason: Phrase | None) -> None:
@@ -176,12 +176,12 @@ class Connection:
             if now > max(min(deadline, began + max(MAX_CALL_S, limit_s)), session.signs_in_until):
                 raise UserError(_SILENT, count=round(limit_s))
             if us.memory_info().rss > most_bytes:  # The SDK reads a line of any length.
-                raise UserError(_RUBBISH)
+                raise UserError(_NOT_MCP)
             if session.ending.done():
                 raise UserError(_ENDED)
 
         session.calls += 1
-        session.rubbish = 0
+        session.invalid_lines = 0
         try:
             result = result_of(work, cancel, check)
         except CancelledError:
@@ -230,9 +230,9 @@ class Connection:
         elif isinstance(message, Exception):
             faults = message.errors() if hasattr(message, "errors") else [{"input": message}]
             self.log.add(f"Not MCP: {faults[0].get('input')}")
-            session.rubbish += 1
-            if session.rubbish > _MOST_RUBBISH_LINES and session.calls:
-                session.end(_RUBBISH)
+            session.invalid_lines += 1
+            if session.invalid_lines > _MOST_INVALID_LINES and session.calls:
+                session.end(_NOT_MCP)
 
     def _on_sign_in(self, session: _Session, url: str) -> None:
         session.signs_in_until = time.monotonic() + SIGN_IN_S

@@ -50,7 +50,9 @@ def output_from(result: types.CallToolResult, context: Context) -> Output:
             texts.append(f"[Content that you can't be given: {media_type}]")
             return
         try:
-            files = context.read(Path("picture.png"), _mended(base64.b64decode(data)))
+            files = context.read(
+                Path("picture.png"), _without_broken_chunks(base64.b64decode(data))
+            )
             images.extend(file for file in files if isinstance(file, Image))
         except (UserError, ValueError):
             texts.append(f"[A picture that couldn't be read: {media_type}]")
@@ -71,7 +73,7 @@ def output_from(result: types.CallToolResult, context: Context) -> Output:
     return Output("\n".join(texts), result.is_error, tuple(images))
 
 
-def _mended(data: bytes) -> bytes:
+def _without_broken_chunks(data: bytes) -> bytes:
     """Drops a PNG's optional chunks whose checksum is wrong, as browsers do and Pillow doesn't."""
     kept, at = [data[:8]], 8
     while data.startswith(b"\x89PNG") and at + 12 <= len(data):

@@ -10,7 +10,8 @@ from typing import Any
 from inglenook.core.errors import UserError
 from inglenook.core.phrases import Phrase
 from inglenook.documents.plain import read_text
-from inglenook.tools.servers.config import BUILT_IN, DEFAULT_TIMEOUT_S, ServerConfig, split_command
+from inglenook.tools.built_in import BUILT_IN
+from inglenook.tools.servers.config import DEFAULT_TIMEOUT_S, ServerConfig, split_command
 
 MAX_SERVERS, MAX_CHARACTERS = 200, 2_000_000
 NO_SERVERS = Phrase(

@@ -14,7 +14,7 @@ from inglenook.core.phrases import Phrase
 _USUAL_PLACES = ("~/.local/bin", *["/opt/homebrew/bin", "/usr/local/bin"] * (os.name != "nt"))
 _WINDOWS_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 _BATCH_LINE = "INGLENOOK_COMMAND"
-_SHELL_PATIENCE_S = 10
+_SHELL_TIMEOUT_S = 10
 
 
 def command_for(
@@ -88,7 +88,7 @@ def _terminals_paths() -> Iterator[str]:
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 env={name: os.environ[name] for name in kept if name in os.environ},
-                timeout=_SHELL_PATIENCE_S,
+                timeout=_SHELL_TIMEOUT_S,
                 start_new_session=True,  # Or an interactive shell would take our terminal.
             ).stdout
             yield from re.findall(r"^PATH=(.+)$", os.fsdecode(printed), re.MULTILINE)[-1:]

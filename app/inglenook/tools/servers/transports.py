@@ -17,8 +17,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from inglenook.core.errors import UserError
-from inglenook.core.phrases import Phrase
+from inglenook.tools.choices import existing_folder
 from inglenook.tools.orphans import killed_with_us
 from inglenook.tools.servers.config import ServerConfig
 from inglenook.tools.servers.log import LONGEST_LINE, ServerLog
@@ -29,15 +28,8 @@ from inglenook.tools.transport import RoutedTransport
 MAX_MESSAGE_BYTES = 50_000_000
 # npx and uvx download what they run. The SDK passes on little but PATH and HOME.
 _INHERITED = (
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "SSL_CERT_FILE",
-    "NODE_EXTRA_CA_CERTS",
-    "LANG",
-    "TZ",
-    "TMPDIR",
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"),
+    *("LANG", "TZ", "TMPDIR"),
 )
 
 
@@ -70,10 +62,8 @@ class Program:
     def _parameters(self) -> StdioServerParameters:
         config = self._config
         env = {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
-        if config.cwd and not Path(config.cwd).is_dir():
-            raise UserError(
-                Phrase("errors", "{path} is not a folder. Choose one."), path=config.cwd
-            )
+        if config.cwd:
+            existing_folder(Path(config.cwd))
         words, env = command_for(config.command, config.args, config.cwd, {**env, **config.env})
         if sys.platform != "win32":  # The SDK doesn't tell the process's id, so a shell does.
             words = ["/bin/sh", "-c", 'echo $$ >&2; exec "$@"', "sh", *words]
@@ -110,10 +100,8 @@ class SignIns:
 
     async def _opened(self) -> OAuthStore:
         if not self._store:
-            key, folder = (
-                await asyncio.to_thread(sign_in_key, self._config),
-                sign_in_folder(self._config),
-            )
+            key = await asyncio.to_thread(sign_in_key, self._config)
+            folder = sign_in_folder(self._config)
             self._store = (
                 FileOAuthStore(folder, encryption_key=key) if key else InMemoryOAuthStore()
             )

@@ -11,7 +11,7 @@ from inglenook.tools.source import ToolError
 
 _NAT64, _GLOBAL_IPV6 = ip_network("64:ff9b::/96"), ip_network("2000::/3")
 # Proxies such as Clash answer every look-up from this range, and then connect by the name.
-_STAND_INS = ip_network("198.18.0.0/15")
+_FAKE_IPS = ip_network("198.18.0.0/15")
 
 
 def host_and_port(address: str) -> str:
@@ -31,7 +31,7 @@ def check_host(host: str, port: int, resolved: Sequence[str], allowed: Collectio
     if _joined(host, port) in allowed:
         return
     own = ip_of(host)
-    found = [own] if own else [ip for ip in map(ip_of, resolved) if ip and ip not in _STAND_INS]
+    found = [own] if own else [ip for ip in map(ip_of, resolved) if ip and ip not in _FAKE_IPS]
     if is_private(host) or not all(
         _is_public(ip) or _joined(str(ip), port) in allowed for ip in found
     ):

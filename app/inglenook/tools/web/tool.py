@@ -47,7 +47,8 @@ def web_source(web: WebChoices) -> Source:
         Offered(tool, "web", tool.name, partial(plan, web), sends_out="yes") for tool, plan in plans
     )
     problem = None if can_search else _NO_PROVIDER
-    source = Source("web", Phrase("tools", "Web"), True, "ready", problem, tools)
+    purpose = Phrase("tools", "Searches the web, and reads pages.")
+    source = Source("web", Phrase("tools", "Web"), purpose, "ready", problem, tools)
     return source if web.on else replace(source, state="off", problem=_OFF)
 
 

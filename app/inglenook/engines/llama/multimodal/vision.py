@@ -205,11 +205,8 @@ def _shrunk(size: Size, most: int, cells_at: Callable[[Size], int]) -> Size:
 def _gpu_with_room(plan: Plan, needed: int) -> int | None:
     for share in plan.shares:
         if share.device.kind != "rpc":
-            device, free, total = (
-                ggml.device_named(share.device.name.encode()),
-                c_size_t(),
-                c_size_t(),
-            )
+            device = ggml.device_named(share.device.name.encode())
+            free, total = c_size_t(), c_size_t()
             ggml.device_memory(device, byref(free), byref(total))
             if free.value >= needed:
                 return int(device)

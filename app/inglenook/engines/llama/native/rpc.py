@@ -64,7 +64,7 @@ def _connect(address: str) -> None:
     if code := codes.code_for(address):
         # Otherwise two workers that split tensors would open a plain port to talk to each other.
         os.environ["GGML_RPC_NO_COMM"] = "1"
-        with client.entrance_to(address, code) as entrance:
+        with client.forwarding_to(address, code) as entrance:
             # llama.cpp ignores what follows the port, and keeps it as the devices' description.
             answered = _greet(f"{entrance}/{address}", client.PATIENCE_S)
         if answered:
@@ -82,7 +82,7 @@ def _connect(address: str) -> None:
         for own in own_sockets.own_sockets():
             if own.remote == server:
                 with suppress(OSError), own.borrowed() as link:
-                    tunnel.keep_watch(link)
+                    tunnel.enable_keepalive(link)
     if not answered:
         raise WorkerError(client.NO_ANSWER, address=address)
 

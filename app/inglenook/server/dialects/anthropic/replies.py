@@ -4,7 +4,6 @@ import secrets
 
 from inglenook.core.events import Delta, ReasoningDelta, ToolCallDelta
 from inglenook.core.messages import Reasoning, ToolCall
-from inglenook.server.asking import Asking
 from inglenook.server.dialects.anthropic.requests import MessageBody
 from inglenook.server.errors import ApiError
 from inglenook.server.fields import Json
@@ -16,19 +15,20 @@ from inglenook.server.replies import (
     named_event,
     whole_parts,
 )
+from inglenook.server.request_builder import RequestBuilder
 
 # Some clients drop thinking that has no signature. We check none.
 _SIGNATURE = "unsigned"
 
 
 class MessageReply(BlockReply):
-    def __init__(self, body: MessageBody, asking: Asking) -> None:
-        super().__init__(body.ask(asking), streams=body.stream)
+    def __init__(self, body: MessageBody, builder: RequestBuilder) -> None:
+        super().__init__(body.ask(builder), streams=body.stream)
         self._head = {
             "id": f"msg_{secrets.token_hex(12)}",
             "type": "message",
             "role": "assistant",
-            "model": asking.name,
+            "model": builder.name,
         }
 
     def whole(self) -> Json:

@@ -9,10 +9,10 @@ from pydantic import Field
 from inglenook.core.messages import Attachment, Message, Part, Reasoning, Text, ToolCall
 from inglenook.core.tools import NamedTool, Tool, ToolChoice
 from inglenook.prompts.message_layout import with_late_instructions_as_users
-from inglenook.server.asking import Asked, Asking, on_lines, tool_result
 from inglenook.server.dialects.openai.requests import Format
 from inglenook.server.errors import invalid, unsupported
 from inglenook.server.fields import Body, Content, Fields, Items, Json
+from inglenook.server.request_builder import Asked, RequestBuilder, on_lines, tool_result
 from inglenook.server.sampling import Sampled, thinking_settings
 from inglenook.server.uploads import ONLY_DATA
 
@@ -86,18 +86,21 @@ class MessageBody(Body, Sampled):
     output_config: _Output = Field(default_factory=_Output)
     output_format: Format | None = None
     expected: ClassVar = Sampled.expected | {"metadata", "service_tier", "cache_control"}
-    lacking: ClassVar[Mapping[str, tuple[object, ...]]] = {"mcp_servers": ([],), "container": ()}
+    unsupported_fields: ClassVar[Mapping[str, tuple[object, ...]]] = {
+        "mcp_servers": ([],),
+        "container": (),
+    }
 
-    def ask(self, asking: Asking) -> Asked:
+    def ask(self, builder: RequestBuilder) -> Asked:
         system = [
             b for b in self.system if not b.text.startswith(_BILLING) or "\n" in b.text.strip()
         ]
-        messages = [Message("system", _parts([block], asking)) for block in system]
-        messages += (Message(each.role, _parts(each.content, asking)) for each in self.messages)
+        messages = [Message("system", _parts([block], builder)) for block in system]
+        messages += (Message(each.role, _parts(each.content, builder)) for each in self.messages)
         own = [
             Tool(t.name, t.description, t.input_schema) for t in self.tools if t.type == "custom"
         ]
-        tools = asking.without_hosted(own, [t.type for t in self.tools if t.type != "custom"])
+        tools = builder.without_hosted(own, [t.type for t in self.tools if t.type != "custom"])
         if self.tool_choice.type in ("any", "tool") and not tools:
             raise invalid("That tool_choice needs tools.", "tool_choice")
         given = self.given_settings()
@@ -107,7 +110,7 @@ class MessageBody(Body, Sampled):
             given |= thinking_settings(True, self.output_config.effort)
         elif self.thinking:
             given["thinking"] = "off"
-        return asking.chat(
+        return builder.chat(
             with_late_instructions_as_users(messages),
             given,
             {} if self.thinking else {"thinking": "off"},  # As at Anthropic.
@@ -117,15 +120,15 @@ class MessageBody(Body, Sampled):
         )
 
 
-def _parts(blocks: Iterable[_Block], asking: Asking) -> list[Part]:
-    return on_lines(part for block in blocks for part in _parts_of(block, asking))
+def _parts(blocks: Iterable[_Block], builder: RequestBuilder) -> list[Part]:
+    return on_lines(part for block in blocks for part in _parts_of(block, builder))
 
 
 def _titled(title: str, parts: Iterable[Part]) -> list[Part]:
     return [Attachment(title, part.text) if isinstance(part, Text) else part for part in parts]
 
 
-def _parts_of(block: _Block, asking: Asking) -> Sequence[Part]:
+def _parts_of(block: _Block, builder: RequestBuilder) -> Sequence[Part]:
     source = block.source if isinstance(block.source, _Source) else None
     match block.type:
         case "text":
@@ -135,17 +138,17 @@ def _parts_of(block: _Block, asking: Asking) -> Sequence[Part]:
         case "tool_use":
             return [ToolCall(block.id, block.name, json.dumps(block.input, ensure_ascii=False))]
         case "tool_result":
-            return [tool_result(block.tool_use_id, _parts(block.content, asking), block.is_error)]
+            return [tool_result(block.tool_use_id, _parts(block.content, builder), block.is_error)]
         case "image" if source and source.type == "base64":
-            return asking.pictures(source.data)
+            return builder.pictures(source.data)
         case "document" if source and source.type == "base64":
-            return asking.files(source.data, block.title or "document.pdf")
+            return builder.files(source.data, block.title or "document.pdf")
         case "document" if source and source.type == "text":
             return [Attachment(block.title or "document", source.data)]
         case "document" if source and source.type == "content":
-            return _titled(block.title or "document", _parts(source.content, asking))
+            return _titled(block.title or "document", _parts(source.content, builder))
         case "search_result":
-            return _titled(f"{block.title} ({block.source})", _parts(block.content, asking))
+            return _titled(f"{block.title} ({block.source})", _parts(block.content, builder))
         case "tool_reference":  # Deferred tools are offered from the start, to keep the cache.
             return [Text(f"The tool {block.tool_name} is available.")]
         case "image" | "document":

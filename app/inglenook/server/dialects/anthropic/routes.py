@@ -19,7 +19,7 @@ async def count_tokens(exchange: Exchange) -> Json:
 
 
 async def models(exchange: Exchange) -> Json:
-    listed = await run_in_threadpool(exchange.offered.listing)
+    listed = await run_in_threadpool(exchange.served.listing)
     data = [_entry(name, model) for name, model in listed.items() if not model.facts.embeds]
     first, last = (data[0]["id"], data[-1]["id"]) if data else (None, None)
     return {"data": data, "has_more": False, "first_id": first, "last_id": last}
@@ -27,7 +27,7 @@ async def models(exchange: Exchange) -> Json:
 
 async def model(exchange: Exchange) -> Json:
     name = exchange.request.path_params["name"]
-    return _entry(name, await run_in_threadpool(exchange.offered.named, name))
+    return _entry(name, await run_in_threadpool(exchange.served.named, name))
 
 
 def _entry(name: str, model: LocalModel) -> Json:

@@ -10,19 +10,19 @@ from inglenook.engines.model_spec import ModelSpec
 from inglenook.library.file_facts import READ, read_facts
 from inglenook.library.local_model import LocalModel
 from inglenook.server.fields import Json
-from inglenook.server.models import Offered, served_context
+from inglenook.server.models import ServedModels, served_context
 
 _FOR_GOOD = timedelta(days=36500)
 
 
-def installed(offered: Offered) -> Json:
-    return {"models": [_entry(name, model) for name, model in offered.listing().items()]}
+def installed(served: ServedModels) -> Json:
+    return {"models": [_entry(name, model) for name, model in served.listing().items()]}
 
 
-def loaded(offered: Offered) -> Json:
+def loaded(served: ServedModels) -> Json:
     entries = []
-    for name, model in offered.listing().items():
-        if held := offered.services.scheduler.holding(offered.spec_for(model)):
+    for name, model in served.listing().items():
+        if held := served.services.scheduler.holding(served.spec_for(model)):
             until = held.idle_until
             left = timedelta(seconds=until - time.monotonic()) if until else _FOR_GOOD
             layers = held.engine.facts.layers
@@ -44,8 +44,8 @@ def with_all_facts(model: LocalModel) -> LocalModel:
     return model
 
 
-def described(offered: Offered, model: LocalModel, spec: ModelSpec) -> Json:
-    facts, context = model.facts, served_context(offered.services, model, spec)
+def described(served: ServedModels, model: LocalModel, spec: ModelSpec) -> Json:
+    facts, context = model.facts, served_context(served.services, model, spec)
     abilities = {"tools": model.uses_tools, "vision": spec.sees, "thinking": facts.thinks}
     able = ["completion", *(name for name, has in abilities.items() if has)]
     return {

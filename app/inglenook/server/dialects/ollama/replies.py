@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from inglenook.core.events import Delta, Finish, ReasoningDelta, TextDelta, TokenLogprob
 from inglenook.core.messages import Message
-from inglenook.server.asking import Asked
 from inglenook.server.dialects.ollama.context import as_context
 from inglenook.server.dialects.openai.replies import logprob_entries
 from inglenook.server.errors import ApiError
 from inglenook.server.fields import Json
 from inglenook.server.replies import Reply, arguments_of, compact
+from inglenook.server.request_builder import Asked
 
 
 class OllamaReply(Reply):

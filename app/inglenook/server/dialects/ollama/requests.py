@@ -6,7 +6,6 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from inglenook.core.messages import Message, Part, Reasoning, Text, ToolCall
-from inglenook.server.asking import Asked, Asking, tool_result
 from inglenook.server.dialects.ollama.context import chat_in
 from inglenook.server.dialects.openai.requests import (
     Alternatives,
@@ -16,6 +15,7 @@ from inglenook.server.dialects.openai.requests import (
 )
 from inglenook.server.errors import invalid
 from inglenook.server.fields import Body, Fields, Items, Json
+from inglenook.server.request_builder import Asked, RequestBuilder, tool_result
 from inglenook.server.sampling import Sampled, thinking_settings
 
 
@@ -62,14 +62,14 @@ class ChatBody(Generation):
     tools: Items[ToolFields] = Field(default_factory=list)
     truncate: bool = True  # Its clients count on the oldest turns being left out.
 
-    def ask(self, asking: Asking) -> Asked | None:
+    def ask(self, builder: RequestBuilder) -> Asked | None:
         """None if the client only wants the model loaded or unloaded."""
         if not self.messages:
             return None
-        return asking.chat(
-            list(_messages(self.messages, asking)),
+        return builder.chat(
+            list(_messages(self.messages, builder)),
             self.settings(),
-            tools=read_tools(self.tools, asking),
+            tools=read_tools(self.tools, builder),
             logprobs=self.alternatives,
             may_trim=self.truncate,
         )
@@ -81,32 +81,32 @@ class GenerateBody(Generation):
     images: Items[str] = Field(default_factory=list)
     raw: bool = False
     context: list[int] = Field(default_factory=list, fail_fast=True)
-    lacking: ClassVar = {"suffix": ("",), "template": ("",)}
+    unsupported_fields: ClassVar = {"suffix": ("",), "template": ("",)}
 
-    def ask(self, asking: Asking) -> Asked | None:
+    def ask(self, builder: RequestBuilder) -> Asked | None:
         if not self.prompt and not self.images:
             return None
         if self.raw:
             if self.images or self.system or self.context:
                 raise invalid("A raw prompt takes no images, system or context.", "raw")
-            return asking.raw([self.prompt], self.settings(), logprobs=self.alternatives)
-        question = Message("user", [*_pictures(self.images, asking), Text(self.prompt)])
+            return builder.raw([self.prompt], self.settings(), logprobs=self.alternatives)
+        question = Message("user", [*_pictures(self.images, builder), Text(self.prompt)])
         messages = [Message("system", self.system), *chat_in(self.context), question]
-        return asking.chat(
+        return builder.chat(
             messages, self.settings(), logprobs=self.alternatives, may_trim=bool(self.context)
         )
 
 
-def _pictures(images: Sequence[str], asking: Asking) -> list[Part]:
-    return [picture for image in images for picture in asking.pictures(image)]
+def _pictures(images: Sequence[str], builder: RequestBuilder) -> list[Part]:
+    return [picture for image in images for picture in builder.pictures(image)]
 
 
-def _messages(given: Sequence[_Message], asking: Asking) -> Iterator[Message]:
+def _messages(given: Sequence[_Message], builder: RequestBuilder) -> Iterator[Message]:
     """Calls may have no ids, so a result goes to the first open call of its name."""
     unanswered: list[ToolCall] = []
     count = 0
     for message in given:
-        parts = [*_pictures(message.images, asking), Text(message.content)]
+        parts = [*_pictures(message.images, builder), Text(message.content)]
         match message.role.lower():
             case "system" | "developer":
                 yield Message("system", parts)

@@ -9,13 +9,13 @@ from starlette.concurrency import run_in_threadpool
 from inglenook import __version__
 from inglenook.core.messages import Message
 from inglenook.engines.capabilities import supports
-from inglenook.server.asking import Asking
 from inglenook.server.dialects.ollama import listings
 from inglenook.server.dialects.ollama.replies import OllamaReply, nanoseconds, piece
 from inglenook.server.dialects.ollama.requests import ChatBody, GenerateBody
 from inglenook.server.exchange import Exchange
 from inglenook.server.fields import Body, Items, Json
 from inglenook.server.replies import Reply
+from inglenook.server.request_builder import RequestBuilder
 
 # Clients turn features on by Ollama's version. This one has all that we speak.
 _API_VERSION = "0.14.0"
@@ -47,12 +47,12 @@ async def generate(exchange: Exchange) -> Json | Reply:
 
 async def embed(exchange: Exchange) -> Json:
     began = time.monotonic()
-    body, asking = await exchange.read(_EmbedBody)
+    body, builder = await exchange.read(_EmbedBody)
     results = []
     if body.input:
-        results = await exchange.embed(asking, body.input, body.dimensions, truncate=body.truncate)
+        results = await exchange.embed(builder, body.input, body.dimensions, truncate=body.truncate)
     return {
-        "model": asking.name,
+        "model": builder.name,
         "embeddings": [result.vector for result in results],
         "total_duration": nanoseconds(time.monotonic() - began),
         "prompt_eval_count": sum(result.tokens for result in results),
@@ -60,16 +60,16 @@ async def embed(exchange: Exchange) -> Json:
 
 
 async def embed_one(exchange: Exchange) -> Json:
-    body, asking = await exchange.read(_EmbedOneBody)
+    body, builder = await exchange.read(_EmbedOneBody)
     if not body.prompt:
         return {"embedding": []}
-    return {"embedding": (await exchange.embed(asking, [body.prompt]))[0].vector}
+    return {"embedding": (await exchange.embed(builder, [body.prompt]))[0].vector}
 
 
 async def show(exchange: Exchange) -> Json:
-    def describe(_body: Body, asking: Asking) -> Json:
-        model = listings.with_all_facts(asking.model)
-        return listings.described(exchange.offered, model, asking.spec)
+    def describe(_body: Body, builder: RequestBuilder) -> Json:
+        model = listings.with_all_facts(builder.model)
+        return listings.described(exchange.served, model, builder.spec)
 
     return await exchange.translate(_ShowBody, describe)
 
@@ -81,11 +81,11 @@ async def pull(exchange: Exchange) -> Json:
 
 
 async def tags(exchange: Exchange) -> Json:
-    return await run_in_threadpool(listings.installed, exchange.offered)
+    return await run_in_threadpool(listings.installed, exchange.served)
 
 
 async def loaded(exchange: Exchange) -> Json:
-    return await run_in_threadpool(listings.loaded, exchange.offered)
+    return await run_in_threadpool(listings.loaded, exchange.served)
 
 
 async def version(_exchange: Exchange) -> Json:
@@ -93,13 +93,13 @@ async def version(_exchange: Exchange) -> Json:
 
 
 async def _answer(
-    exchange: Exchange, body: ChatBody | GenerateBody, asking: Asking
+    exchange: Exchange, body: ChatBody | GenerateBody, builder: RequestBuilder
 ) -> Json | Reply:
     is_chat = isinstance(body, ChatBody)
-    if asked := await run_in_threadpool(body.ask, asking):
+    if asked := await run_in_threadpool(body.ask, builder):
         return OllamaReply(asked, streams=body.stream, chat=is_chat)
-    if not body.wants_unloading and supports(asking.spec.engine, "show_prompt"):
+    if not body.wants_unloading and supports(builder.spec.engine, "show_prompt"):
         # Unlike `Scheduler.load`, this never evicts the model that the user has.
-        await exchange.prompt(await run_in_threadpool(asking.chat, [Message("user", "Hi")], {}))
+        await exchange.prompt(await run_in_threadpool(builder.chat, [Message("user", "Hi")], {}))
     reason = "unload" if body.wants_unloading else "load"
-    return piece(asking.name, is_chat, "", {}) | {"done": True, "done_reason": reason}
+    return piece(builder.name, is_chat, "", {}) | {"done": True, "done_reason": reason}

@@ -7,29 +7,29 @@ from collections.abc import Sequence
 
 from inglenook.core.answer import Answer
 from inglenook.core.events import Delta, Finish, TextDelta, TokenLogprob, ToolCallDelta
-from inglenook.server.asking import Asked
+from inglenook.server.dialects.openai.requests import ChatBody, CompletionBody
 from inglenook.server.errors import ApiError
 from inglenook.server.fields import Json
 from inglenook.server.replies import Reply, compact
+from inglenook.server.request_builder import RequestBuilder
 
 _LEAST_LOGPROB = -9999.0  # JSON has no infinity, and OpenAI writes this.
 
 
 class CompletionReply(Reply):
-    def __init__(
-        self, asked: Asked, *, streams: bool, with_usage: bool, old_calls: bool = False
-    ) -> None:
-        """`old_calls` is for a client that offered `functions`, and expects a `function_call`."""
-        super().__init__(asked, streams=streams)
-        self._chat = not asked.requests[0].raw
-        self._with_usage, self._old_calls = with_usage, old_calls
+    def __init__(self, body: ChatBody | CompletionBody, builder: RequestBuilder) -> None:
+        super().__init__(body.ask(builder), streams=body.stream)
+        self._chat = isinstance(body, ChatBody)
+        self._with_usage = body.stream_options and body.stream_options.include_usage
+        # A client that offers `functions` expects a `function_call`.
+        self._old_calls = isinstance(body, ChatBody) and body.functions
         self._offsets = Counter[int]()
-        kind = "chat.completion.chunk" if streams else "chat.completion"
+        kind = "chat.completion.chunk" if body.stream else "chat.completion"
         self._head = {
             "id": f"{'chatcmpl' if self._chat else 'cmpl'}-{secrets.token_hex(12)}",
             "object": kind if self._chat else "text_completion",
             "created": int(time.time()),
-            "model": asked.name,
+            "model": builder.name,
         }
 
     def whole(self) -> Json:

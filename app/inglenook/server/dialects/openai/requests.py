@@ -9,16 +9,16 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from inglenook.chat.completion import MAX_ANSWERS
 from inglenook.core.messages import MAX_LOGPROBS, Message, Part, Reasoning, Text, ToolCall
 from inglenook.core.tools import NamedTool, Tool, ToolChoice
-from inglenook.server.asking import Asked, Asking, on_lines, tool_result
 from inglenook.server.errors import invalid, unsupported
 from inglenook.server.fields import Body, Content, Fields, Items, Json
+from inglenook.server.request_builder import Asked, RequestBuilder, on_lines, tool_result
 from inglenook.server.sampling import Sampled, thinking_settings
 
 MAX_CHOICES = 256
 Alternatives = Annotated[int, Field(ge=0, le=MAX_LOGPROBS)]
 # These say who is asking or how OpenAI should bill it, and change no answer.
-IDLE = {"user", "metadata", "store", "service_tier", "safety_identifier", "prompt_cache_key"}
-IDLE |= {"prompt_cache_retention", "prompt_cache_options"}
+NO_EFFECT = {"user", "metadata", "store", "service_tier", "safety_identifier", "prompt_cache_key"}
+NO_EFFECT |= {"prompt_cache_retention", "prompt_cache_options"}
 _COMPLETION_TOKENS = 16  # OpenAI's default for that route.
 
 
@@ -80,13 +80,15 @@ class MessageFields(Fields):
     tool_calls: Items[CallFields] = Field(default_factory=list)
     function_call: _Called | None = None
     tool_call_id: str = ""
-    lacking: ClassVar = {"audio": ()}
+    unsupported_fields: ClassVar = {"audio": ()}
 
 
 class Schema(Fields):
     value: Json | None = Field(None, alias="schema")
     expected: ClassVar = frozenset({"name", "description", "strict"})
-    lacking: ClassVar = dict.fromkeys(("regex", "grammar", "properties", "enum", "type"), ())
+    unsupported_fields: ClassVar = dict.fromkeys(
+        ("regex", "grammar", "properties", "enum", "type"), ()
+    )
 
 
 class Format(Schema):
@@ -124,8 +126,8 @@ class Generation(Body, Sampled):
     stream_options: _StreamOptions | None = None
     n: int = Field(1, ge=1, le=MAX_ANSWERS)
     response_format: Format | None = None
-    expected: ClassVar = Sampled.expected | IDLE
-    lacking: ClassVar = {
+    expected: ClassVar = Sampled.expected | NO_EFFECT
+    unsupported_fields: ClassVar = {
         **dict.fromkeys(("echo", "ignore_eos", "use_beam_search", "min_tokens"), (False,)),
         **dict.fromkeys(("lora", "stop_token_ids", "documents"), ([],)),
         **dict.fromkeys(("audio", "web_search_options", "structured_outputs"), ()),
@@ -184,13 +186,13 @@ class ChatBody(Generation):
             return None
         return self.top_logprobs or (0 if self.logprobs is True else self.logprobs)
 
-    def ask(self, asking: Asking) -> Asked:
+    def ask(self, builder: RequestBuilder) -> Asked:
         if self.top_logprobs and not self.logprobs:
             raise invalid("top_logprobs needs logprobs to be true.", "top_logprobs")
-        tools = (*read_tools(self.tools, asking), *(old.tool() for old in self.functions))
+        tools = (*read_tools(self.tools, builder), *(old.tool() for old in self.functions))
         tools, choice = read_choice(self.tool_choice, tools)
-        return asking.chat(
-            [_message(message, asking) for message in self.messages],
+        return builder.chat(
+            [_message(message, builder) for message in self.messages],
             self.settings(),
             copies=self.n,
             logprobs=self._alternatives(),
@@ -204,12 +206,12 @@ class CompletionBody(Generation):
     prompt: Annotated[Items[Any], BeforeValidator(lambda p: p if isinstance(p, list) else [p])]
     logprobs: Alternatives | bool = False
 
-    def ask(self, asking: Asking) -> Asked:
+    def ask(self, builder: RequestBuilder) -> Asked:
         if not all(isinstance(prompt, str) for prompt in self.prompt):
             raise unsupported("A prompt that isn't text, such as token ids,", "prompt")
         if not 0 < len(self.prompt) * self.n <= MAX_CHOICES or not all(self.prompt):
             raise invalid(f"Give prompts for 1 to {MAX_CHOICES} answers, none empty.", "prompt")
-        return asking.raw(
+        return builder.raw(
             self.prompt,
             self.settings(),
             {"max_tokens": _COMPLETION_TOKENS},
@@ -218,13 +220,13 @@ class CompletionBody(Generation):
         )
 
 
-def read_tools(given: Sequence[ToolFields], asking: Asking) -> tuple[Tool, ...]:
+def read_tools(given: Sequence[ToolFields], builder: RequestBuilder) -> tuple[Tool, ...]:
     if any(tool.type == "function" and not tool.function for tool in given):
         raise invalid("Each of the tools needs a function with a name.", "tools")
     if any(tool.type == "custom" for tool in given):  # The client's own, so it counts on it.
         raise unsupported("Outside /v1/responses, a tool of the type custom", "tools")
     tools = [tool.function.tool() for tool in given if tool.function]
-    return asking.without_hosted(tools, [tool.type for tool in given if not tool.function])
+    return builder.without_hosted(tools, [tool.type for tool in given if not tool.function])
 
 
 def read_choice(given: str | Json, tools: tuple[Tool, ...]) -> tuple[tuple[Tool, ...], ToolChoice]:
@@ -247,8 +249,8 @@ def read_choice(given: str | Json, tools: tuple[Tool, ...]) -> tuple[tuple[Tool,
     raise invalid("tool_choice must be auto, none, required or one of the tools.", "tool_choice")
 
 
-def _message(given: MessageFields, asking: Asking) -> Message:
-    parts = on_lines(part for each in given.content for part in _parts(each, asking))
+def _message(given: MessageFields, builder: RequestBuilder) -> Message:
+    parts = on_lines(part for each in given.content for part in _parts(each, builder))
     if given.role in ("tool", "function"):
         return Message("user", [tool_result(given.tool_call_id, parts)])
     if given.role == "assistant":
@@ -258,13 +260,13 @@ def _message(given: MessageFields, asking: Asking) -> Message:
     return Message("user" if given.role == "user" else "system", parts)
 
 
-def _parts(part: _Part, asking: Asking) -> Iterator[Part]:
+def _parts(part: _Part, builder: RequestBuilder) -> Iterator[Part]:
     if part.type in ("text", "input_text", "output_text", "refusal") and part.text is not None:
         yield Text(part.text)
     elif part.image_url:
-        yield from asking.pictures(part.image_url.url, part.image_url.detail)
+        yield from builder.pictures(part.image_url.url, part.image_url.detail)
     elif part.file:
-        yield from asking.files(part.file.file_data, part.file.filename)
+        yield from builder.files(part.file.file_data, part.file.filename)
     elif part.type in ("text", "image_url", "file"):
         raise invalid(f"A part of the type {part.type} needs that field too.", "messages")
     else:

@@ -10,13 +10,13 @@ from pydantic import BeforeValidator, Field
 from starlette.concurrency import run_in_threadpool
 
 from inglenook.core.jobs import Priority
-from inglenook.server.asking import Asked, Asking
 from inglenook.server.dialects.openai.replies import CompletionReply
 from inglenook.server.dialects.openai.requests import ChatBody, CompletionBody, MessageFields
 from inglenook.server.errors import invalid
 from inglenook.server.exchange import MAX_INPUTS, Exchange
 from inglenook.server.fields import Body, Items, Json
 from inglenook.server.replies import Reply
+from inglenook.server.request_builder import Asked, RequestBuilder
 
 
 def _as_inputs(given: object) -> object:
@@ -42,26 +42,26 @@ class _PromptBody(ChatBody):
     )
     texts: Items[str] = Field(default_factory=list)
 
-    def ask(self, asking: Asking) -> Asked:
-        return asking.raw(self.prompt, self.settings()) if self.prompt else super().ask(asking)
+    def ask(self, builder: RequestBuilder) -> Asked:
+        return builder.raw(self.prompt, self.settings()) if self.prompt else super().ask(builder)
 
 
 async def models(exchange: Exchange) -> Json:
-    names = await run_in_threadpool(exchange.offered.listing)
+    names = await run_in_threadpool(exchange.served.listing)
     return {"object": "list", "data": list(map(_model_entry, names))}
 
 
 async def model(exchange: Exchange) -> Json:
-    await run_in_threadpool(exchange.offered.named, name := exchange.request.path_params["name"])
+    await run_in_threadpool(exchange.served.named, name := exchange.request.path_params["name"])
     return _model_entry(name)
 
 
 async def chat(exchange: Exchange) -> Reply:
-    return await exchange.translate(ChatBody, _reply)
+    return await exchange.translate(ChatBody, CompletionReply)
 
 
 async def complete(exchange: Exchange) -> Reply:
-    return await exchange.translate(CompletionBody, _reply)
+    return await exchange.translate(CompletionBody, CompletionReply)
 
 
 async def embed(exchange: Exchange) -> Json:
@@ -70,12 +70,12 @@ async def embed(exchange: Exchange) -> Json:
             return vector
         return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
 
-    body, asking = await exchange.read(_EmbeddingBody)
-    results = await exchange.embed(asking, body.input, body.dimensions)
+    body, builder = await exchange.read(_EmbeddingBody)
+    results = await exchange.embed(builder, body.input, body.dimensions)
     tokens = sum(result.tokens for result in results)
     return {
         "object": "list",
-        "model": asking.name,
+        "model": builder.name,
         "data": [
             {"object": "embedding", "index": index, "embedding": encoded(result.vector)}
             for index, result in enumerate(results)
@@ -85,7 +85,9 @@ async def embed(exchange: Exchange) -> Json:
 
 
 async def score(exchange: Exchange) -> Json:
-    texts, asked = await exchange.translate(_PromptBody, lambda b, asking: (b.texts, b.ask(asking)))
+    texts, asked = await exchange.translate(
+        _PromptBody, lambda b, builder: (b.texts, b.ask(builder))
+    )
     if not 0 < len(texts) <= MAX_INPUTS or not all(texts):
         raise invalid(f"Give 1 to {MAX_INPUTS} texts, none empty.", "texts")
     request = asked.requests[0]
@@ -99,15 +101,6 @@ async def score(exchange: Exchange) -> Json:
 async def prompt(exchange: Exchange) -> Json:
     rendered = await exchange.prompt(await exchange.translate(_PromptBody, _PromptBody.ask))
     return {"text": rendered.text, "tokens": rendered.tokens}
-
-
-def _reply(body: ChatBody | CompletionBody, asking: Asking) -> Reply:
-    return CompletionReply(
-        body.ask(asking),
-        streams=body.stream,
-        with_usage=bool(body.stream_options and body.stream_options.include_usage),
-        old_calls=isinstance(body, ChatBody) and bool(body.functions),
-    )
 
 
 def _model_entry(name: str) -> Json:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from inglenook.core.events import Delta, ReasoningDelta, TextDelta, ToolCallDelta
 from inglenook.core.messages import Message, Reasoning, Text, ToolCall
-from inglenook.server.asking import Asking
 from inglenook.server.dialects.openai.replies import logprob_entries
 from inglenook.server.dialects.responses.requests import ResponseBody
 from inglenook.server.dialects.responses.store import Store
@@ -22,12 +21,13 @@ from inglenook.server.replies import (
     named_event,
     whole_parts,
 )
+from inglenook.server.request_builder import RequestBuilder
 
 
 class ResponseReply(BlockReply):
-    def __init__(self, store: Store, body: ResponseBody, asking: Asking) -> None:
-        self._chat = body.chat(asking, store)
-        super().__init__(body.ask(asking, self._chat), streams=body.stream)
+    def __init__(self, store: Store, body: ResponseBody, builder: RequestBuilder) -> None:
+        self._chat = body.chat(builder, store)
+        super().__init__(body.ask(builder, self._chat), streams=body.stream)
         self._store = store if body.store else None
         self._tools = body.offered_tools()
         self._key, self._numbers = secrets.token_hex(16), itertools.count()
@@ -37,7 +37,7 @@ class ResponseReply(BlockReply):
             "id": f"resp_{self._key}",
             "object": "response",
             "created_at": int(time.time()),
-            "model": asking.name,
+            "model": builder.name,
             "status": "in_progress",
             "error": None,
             "incomplete_details": None,

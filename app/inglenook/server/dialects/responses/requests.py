@@ -10,9 +10,8 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from inglenook.core.messages import Message, Part, Reasoning, Text, ToolCall
 from inglenook.core.tools import Tool
 from inglenook.prompts.message_layout import with_late_instructions_as_users
-from inglenook.server.asking import Asked, Asking, on_lines, tool_result
 from inglenook.server.dialects.openai.requests import (
-    IDLE,
+    NO_EFFECT,
     Alternatives,
     Format,
     ReasoningFields,
@@ -21,6 +20,7 @@ from inglenook.server.dialects.openai.requests import (
 from inglenook.server.dialects.responses.store import Store
 from inglenook.server.errors import invalid, unsupported
 from inglenook.server.fields import Body, Content, Fields, Items, Json
+from inglenook.server.request_builder import Asked, RequestBuilder, on_lines, tool_result
 from inglenook.server.sampling import Sampled, thinking_settings
 
 # A custom tool takes free text. Models know only functions, so it becomes their one argument.
@@ -93,8 +93,8 @@ class ResponseBody(Body, Sampled):
     include: Items[str] = Field(default_factory=list)
     top_logprobs: Alternatives = 0
     metadata: Json = Field(default_factory=dict)
-    expected: ClassVar = Sampled.expected | IDLE
-    lacking: ClassVar = {"background": (False,), "conversation": (), "prompt": ()}
+    expected: ClassVar = Sampled.expected | NO_EFFECT
+    unsupported_fields: ClassVar = {"background": (False,), "conversation": (), "prompt": ()}
 
     def offered_tools(self) -> dict[str, tuple[str, ToolFields]]:
         """Each with its namespace, by the name that the model sees."""
@@ -105,27 +105,27 @@ class ResponseBody(Body, Sampled):
             if tool.type in ("function", "custom")
         }
 
-    def chat(self, asking: Asking, store: Store) -> list[Message]:
+    def chat(self, builder: RequestBuilder, store: Store) -> list[Message]:
         """Without the instructions, which don't carry over to the next response."""
         earlier = store.get(self.previous_response_id).chat if self.previous_response_id else ()
-        messages = [*earlier, *(m for item in self.input for m in _messages(item, asking, store))]
+        messages = [*earlier, *(m for item in self.input for m in _messages(item, builder, store))]
         chat: list[Message] = []
         for is_answer, group in groupby(messages, lambda message: message.role == "assistant"):
             run = list(group)
             chat += [Message("assistant", (p for m in run for p in m.parts))] if is_answer else run
         return chat
 
-    def ask(self, asking: Asking, chat: Sequence[Message]) -> Asked:
+    def ask(self, builder: RequestBuilder, chat: Sequence[Message]) -> Asked:
         own = [tool.tool(name) for name, (_, tool) in self.offered_tools().items()]
         hosted = [t.type for t in self.tools if t.type not in ("function", "custom", "namespace")]
-        tools, choice = read_choice(self.tool_choice, asking.without_hosted(own, hosted))
+        tools, choice = read_choice(self.tool_choice, builder.without_hosted(own, hosted))
         given = self.given_settings()
         if self.reasoning:
             given |= thinking_settings(self.reasoning.enabled, self.reasoning.effort)
         if self.text and self.text.format:
             given |= self.text.format.settings(given.get("json_schema"))
         wants_logprobs = self.top_logprobs or "message.output_text.logprobs" in self.include
-        return asking.chat(
+        return builder.chat(
             with_late_instructions_as_users([Message("system", self.instructions or ""), *chat]),
             given,
             tools=tools,
@@ -140,9 +140,9 @@ def _full_name(namespace: str, name: str) -> str:
     return f"{namespace}__{name}" if namespace else name
 
 
-def _messages(item: _Item, asking: Asking, store: Store) -> Iterator[Message]:
+def _messages(item: _Item, builder: RequestBuilder, store: Store) -> Iterator[Message]:
     def parts(content: Sequence[_Part]) -> list[Part]:
-        return on_lines(part for each in content for part in _parts(each, asking))
+        return on_lines(part for each in content for part in _parts(each, builder))
 
     name = _full_name(item.namespace, item.name)
     match item.type:
@@ -152,7 +152,7 @@ def _messages(item: _Item, asking: Asking, store: Store) -> Iterator[Message]:
         case "message" | "item_reference":
             if not item.id:
                 raise invalid("A message needs a role.", "input")
-            yield from _messages(_Item.model_validate(store.item(item.id)), asking, store)
+            yield from _messages(_Item.model_validate(store.item(item.id)), builder, store)
         case "reasoning":
             if text := "\n\n".join(part.text for part in item.content or item.summary):
                 yield Message("assistant", [Reasoning(text)])
@@ -167,11 +167,11 @@ def _messages(item: _Item, asking: Asking, store: Store) -> Iterator[Message]:
             raise unsupported(f"An item of the type {item.type}", "input")
 
 
-def _parts(part: _Part, asking: Asking) -> Sequence[Part]:
+def _parts(part: _Part, builder: RequestBuilder) -> Sequence[Part]:
     if part.type in _TEXTS:
         return [Text(part.text)]
     if part.type == "input_image":
-        return asking.pictures(part.image_url, part.detail)
+        return builder.pictures(part.image_url, part.detail)
     if part.type == "input_file":
-        return asking.files(part.file_data, part.filename)
+        return builder.files(part.file_data, part.filename)
     raise unsupported(f"Content of the type {part.type}", "input")

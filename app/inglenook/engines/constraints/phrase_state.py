@@ -10,7 +10,7 @@ _TAIL = 520  # Longer than any phrase to include, and any stop string.
 
 
 @dataclass(frozen=True)
-class Progress:
+class PhraseState:
     """A place is a token's index. An offset counts the characters after the assistant prefill."""
 
     token: int
@@ -29,13 +29,13 @@ class Progress:
     early_stop: int | None = None
 
     @classmethod
-    def at_start(cls, constraints: Constraints, prefill: str) -> "Progress":
+    def at_start(cls, constraints: Constraints, prefill: str) -> "PhraseState":
         missing = tuple(phrase for phrase in constraints.included if phrase not in prefill)
         return cls(-1, missing, constraints.avoided.watch_after(prefill[-_TAIL:]), prefill[-_TAIL:])
 
     def after(
         self, constraints: Constraints, token: int, place: int, forced: bool = False
-    ) -> "Progress":
+    ) -> "PhraseState":
         data = self.unfinished + constraints.lexicon.bytes_of(token)
         text, used = codecs.utf_8_decode(data, "replace", False)
         began = self.unfinished_from if self.unfinished else place
@@ -45,7 +45,7 @@ class Progress:
         ends = {p: at + len(p) for p in self.missing if (at := tail.find(p, 0, stop)) >= 0}
         missing = tuple(phrase for phrase in self.missing if phrase not in ends)
         up_to = max([self.included_up_to, *(origin + end for end in ends.values())])
-        return Progress(
+        return PhraseState(
             token,
             missing,
             fed if isinstance(fed, Watch) else self.watch,

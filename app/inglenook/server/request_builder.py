@@ -26,7 +26,7 @@ from inglenook.engines.tools.schema_types import with_standard_types
 from inglenook.server.errors import ApiError, invalid, unsupported
 from inglenook.server.fields import Json
 from inglenook.server.log import Entry, shown
-from inglenook.server.models import Offered, with_disk_cache
+from inglenook.server.models import ServedModels, with_disk_cache
 from inglenook.server.sampling import ROWS, checked_settings
 from inglenook.server.uploads import size_of
 
@@ -44,19 +44,19 @@ class Asked:
     copies: int = 1
 
 
-class Asking:
+class RequestBuilder:
     """What a dialect uses to put its request together. It may be slow."""
 
-    def __init__(self, offered: Offered, name: str, entry: Entry) -> None:
-        self.name, self.entry, self._offered = name or offered.default_name(), entry, offered
+    def __init__(self, served: ServedModels, name: str, entry: Entry) -> None:
+        self.name, self.entry, self._served = name or served.default_name(), entry, served
         entry.model = shown(self.name, 300)
-        self.model = offered.named(self.name)
-        self.spec = offered.spec_for(self.model)
+        self.model = served.named(self.name)
+        self.spec = served.spec_for(self.model)
         self._files = self._file_bytes = 0
 
     def pictures(self, encoded: str, detail: str = "") -> list[Image]:
         if not self.spec.sees:
-            raise self._offered.services.blind_error(self.spec)
+            raise self._served.services.blind_error(self.spec)
         # By its suffix, what isn't a picture is refused, and isn't read as text.
         found = [file for file in self.files(encoded, "picture.png") if isinstance(file, Image)]
         if not found:
@@ -64,7 +64,7 @@ class Asking:
         return [replace(image, detail=_DETAILS.get(detail, "")) for image in found]
 
     def files(self, encoded: str, name: str) -> list[File]:
-        files = self._offered.uploads.read(encoded, name)
+        files = self._served.uploads.read(encoded, name)
         self._files += len(files)
         self._file_bytes += size_of(files)
         if self._files > MAX_FILES or self._file_bytes > MAX_FILE_BYTES:
@@ -135,8 +135,8 @@ class Asking:
             except UserError as error:
                 raise ApiError(400, error, "unsupported_parameter", key) from None
         usual = {key: value for key, value in defaults.items() if supports(engine, key)}
-        layers = usual, self._offered.flags_for(self.model), own
-        settings = self._offered.services.sampling_for(
+        layers = usual, self._served.flags_for(self.model), own
+        settings = self._served.services.sampling_for(
             self.model, *layers, {"system": system} if system else {}
         )
         request = Request((), settings, cache_scope="api", may_trim=False)
