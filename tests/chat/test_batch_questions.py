@@ -47,6 +47,12 @@ def test_a_table_keeps_its_other_columns_and_a_row_that_slipped_fails_alone(tmp_
     assert whole == {"id": "2", "prompt": "Two\nlines"}
 
 
+def test_a_tables_settings_are_read_as_a_spreadsheet_writes_them(tmp_path):
+    table = b"Prompt;Temperature;Max tokens;SAMPLING;Price\nTea?;0,5;1,000;FALSE;0,5\n"
+    settings = {"temperature": "0.5", "max_tokens": "1,000", "sampling": False}
+    assert asked(tmp_path, "a.csv", table) == [{"prompt": "Tea?", **settings, "Price": "0,5"}]
+
+
 def test_a_table_without_prompts_is_refused(tmp_path):
     with pytest.raises(UserError, match="no column called"):
         asked(tmp_path, "a.csv", b"question\nTea?\n")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,10 +14,13 @@ from inglenook.chat.batch.exact_json import ExactNumber, as_line
 from inglenook.core.errors import UserError
 from inglenook.core.files.encodings import encoding_of
 from inglenook.core.phrases import Phrase
+from inglenook.core.settings.kinds import Number, Setting, Toggle
+from inglenook.core.settings.table import CHAT_ROWS
 from inglenook.documents.plain import decode_as
 
 MAX_LINE_CHARACTERS, MAX_LIST_CHARACTERS = 8_000_000, 100_000_000
 _SAMPLE_BYTES, _LINES_TO_THE_HEADER = 20_000_000, 20
+_SWITCHES = {"true": True, "on": True, "false": False, "off": False}
 _TABLES = (".csv", ".tsv")
 _TOO_LONG = Phrase("errors", "This line is longer than {limit} MB. Shorten it.").fill(
     limit=MAX_LINE_CHARACTERS // 10**6
@@ -106,9 +110,19 @@ def _row(header: list[str], cells: list[str], separator: str) -> str | UserError
         cells = [separator.join(cells)]
     if any(map(str.strip, cells[len(header) :])):
         return UserError(_TOO_MANY_CELLS)
-    fields: dict[str, str] = {}
+    fields: dict[str, object] = {}
     for number, (name, cell) in enumerate(zip(header, cells, strict=False), 1):
-        name = "prompt" if name.lower() == "prompt" else name
+        key = re.sub("[ -]", "_", name.lower())
+        name = key if key == "prompt" or key in CHAT_ROWS else name
         if cell.strip():
-            fields[name if name and name not in fields else f"column {number}"] = cell.strip()
+            name = name if name and name not in fields else f"column {number}"
+            fields[name] = _value(CHAT_ROWS.get(name), cell.strip())
     return as_line(fields)
+
+
+def _value(setting: Setting | None, cell: str) -> object:
+    """A spreadsheet writes TRUE and 0,5. With three digits, a comma may part the thousands."""
+    if isinstance(setting, Toggle):
+        return _SWITCHES.get(cell.lower(), cell)
+    is_decimal = isinstance(setting, Number) and re.fullmatch(r"-?\d+,\d\d?", cell)
+    return cell.replace(",", ".") if is_decimal else cell
