@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from datetime import date
 from threading import Event as Cancel
 
@@ -205,6 +206,13 @@ def test_a_write_shows_its_diff_first_keeps_the_format_and_is_undone(services, f
     assert path.read_bytes() == before.replace(b"one", b"two")
     services.tools.undo(change, services.history.blobs)
     assert path.read_bytes() == before
+
+
+def test_a_write_that_an_imported_chat_names_on_a_share_is_not_looked_at(services, folder):
+    change = use(services, "files/write_file", path="a.txt", text="model").change
+    assert services.tools.can_undo(change)
+    # Outside Windows, this names the same file.
+    assert not services.tools.can_undo(replace(change, path=f"/{change.path}"))
 
 
 def test_neither_a_write_nor_its_undo_replaces_the_users_own_change(services, folder):

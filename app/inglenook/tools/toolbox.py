@@ -118,6 +118,13 @@ class Toolbox:
         self.choices.ask_again(name)
         self.on_change()
 
+    def can_undo(self, change: FileChange) -> bool:
+        """An imported chat can name any network share, and Windows would sign in to it."""
+        is_share = re.match(r"[/\\]{2}", change.path)
+        if is_share and not any(map(Path(change.path).is_relative_to, self._folders())):
+            return False
+        return changes.can_undo(change)
+
     def undo(self, change: FileChange, blobs: Blobs) -> None:
         """An imported chat could name any file, so the folder must still be granted."""
         try:

@@ -170,13 +170,14 @@ def _undo(services: Services, chat_id: str | None, folder: Path | None) -> None:
         ]
     else:
         writes = changes.chatless_changes()
-    if not (change := next(filter(changes.can_undo, reversed(writes)), None)):
+    services.tools.extra_folders += [existing_folder(folder)] if folder else []
+    can_undo = services.tools.can_undo if chat_id else changes.can_undo
+    if not (change := next(filter(can_undo, reversed(writes)), None)):
         raise UserError(
             Phrase(
                 "errors",
                 "There is no write to undo, or its file has changed. For a chat's, add --chat.",
             )
         )
-    services.tools.extra_folders += [existing_folder(folder)] if folder else []
     (services.tools.undo if chat_id else changes.undo)(change, history.blobs)
     write(f"{change.path}\n")

@@ -197,11 +197,10 @@ class CallCard(PartView):
         return view
 
     def _check_undo(self) -> None:
-        from inglenook.tools.files.changes import can_undo
-
         if self.result and (change := self.result.change):
+            services = self._state.services
             self._state.threads.start(
-                lambda *_: can_undo(change),
+                lambda *_: services.tools.can_undo(change),
                 on_result=lambda can: self._undo.setVisible(can) if isValid(self) else None,
             )
 
