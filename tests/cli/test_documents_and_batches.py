@@ -4,6 +4,8 @@ import argparse
 import json
 import subprocess
 
+import pytest
+
 from inglenook.cli.setting_flags import add_setting_flags
 from inglenook.core.settings.table import CHAT_SETTINGS
 from tests.support import documents
@@ -49,7 +51,7 @@ def test_a_long_text_is_refused_searched_or_worked_through(hello_model, tmp_path
     assert "passages from lines: 3" in found.stderr
     assert "No passage" in run("zebra", "--long", "passages", status=1).stderr
     # Kept from its script, the model never ends a part.
-    steering = ("--include", "tea", "--avoid", "there")
+    steering = ("--include", "tea", "--avoid", "there", "--max-tokens", 12)
     parts = run("Translate", "--long", "parts", *steering, status=1).stdout
     assert parts.count("tea") == 1
     assert "there" not in parts
@@ -63,6 +65,7 @@ def test_a_part_whose_answer_loops_is_cut_off_and_the_next_begins(ticking_model,
     assert len(done.stdout) >= 6000
 
 
+@pytest.mark.slow
 def test_work_in_parts_resumes_after_a_kill(ticking_model, tmp_path, history):
     (notes := tmp_path / "notes.txt").write_text(LONG * 5)
     flags = ("--context", 512, "--stop", ".")
@@ -122,6 +125,7 @@ def test_lines_have_their_own_constraints_and_a_bad_one_costs_only_itself(hello_
     ]
 
 
+@pytest.mark.slow
 def test_an_interrupted_batch_resumes_and_a_finished_one_starts_anew(ticking_model, tmp_path):
     (file := tmp_path / "in.TXT").write_text(
         "".join(f"Line {n}\r\n\r\n" for n in range(100)), "utf-8-sig"

@@ -136,6 +136,7 @@ def test_a_broken_catalog_is_named(tmp_path, monkeypatch, text):
         catalog()
 
 
+@pytest.mark.slow
 def test_the_maintainers_command_finds_and_mends_differences(hub, pinned, tmp_path):
     (entry,) = (part for part in DATA.read_text("utf-8").split("[[model]]") if pinned.repo in part)
     (file := tmp_path / "models.toml").write_text(f"# Kept.\n[[model]]{entry}", "utf-8")

@@ -67,7 +67,8 @@ def test_pull_list_run_and_never_download_twice(hub, data, home):
         ["drop", "ignore range and drop", "ignore range"],
         ["drop without a length"],
         ["drop", 503, 429],
-        ["stall"],  # As after sleep: the connection is dead, and nobody says so.
+        # As after sleep: the connection is dead, and nobody says so.
+        pytest.param(["stall"], marks=pytest.mark.slow),
     ],
 )
 def test_a_dropped_connection_is_resumed(hub, data, faults, monkeypatch):
@@ -140,6 +141,7 @@ def test_a_corrupt_download_is_never_listed(hub, data):
 
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_a_stalled_download_can_be_stopped_and_carried_on(hub, data, home, stop):
     hub.faults = ["stall"]
     with subprocess.Popen(

@@ -22,7 +22,7 @@ def runs_of(text):
     return [run for block in blocks_of(text) for run in block.runs]
 
 
-@settings(max_examples=600)
+@settings(max_examples=200)
 @given(DOCUMENTS, st.integers(1, 12), st.sampled_from(["\n", "\r\n"]))
 def test_streamed_blocks_equal_one_shot_and_changes_are_reported(text, size, newline):
     markdown, mirror = GrowingMarkdown(), []

@@ -1,4 +1,3 @@
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 from inglenook.core.errors import UserError
 from inglenook.core.messages import Text
 from inglenook.storage.database.migrations import MIGRATIONS
-from inglenook.storage.history import History
 from inglenook.storage.preferences import Preferences
 from inglenook.storage.unsent import write_unsent
 from tests.support.helpers import add_chat, inglenook, shown_texts
@@ -88,10 +86,12 @@ def test_search(searchable, query, matches):
 
 
 @given(st.text(min_size=1, max_size=12))
-def test_any_text_finds_itself(tmp_path_factory, text):
-    with closing(History(tmp_path_factory.mktemp("search") / "chats.sqlite")) as history:
+def test_any_text_finds_itself(history, text):
+    with history.transaction(write=True):
         chat = add_chat(history, f"before {text} after")
-        assert [found.id for found in history.chats.all(text)] == [chat.id]
+        found = history.chats.all(text)
+        history.chats.change(chat.id, trashed=True)  # The next example has the same history.
+    assert [each.id for each in found] == [chat.id]
 
 
 def test_the_trash_is_not_searched_and_purging_leaves_no_trace(history, home):
