@@ -17,8 +17,9 @@ from inglenook.core.files.folders import bundled
 from inglenook.engines.files.gguf_header import OPENING_BYTES, read_opening
 from inglenook.library.catalog import CatalogEntry
 from inglenook.library.conversion.files import DESCRIPTION_FILES
-from inglenook.library.download.installation import look_up, projector_of
+from inglenook.library.download.installation import look_up
 from inglenook.library.hub.client import Hub
+from inglenook.library.hub.file_checks import projector_of
 from inglenook.library.hub.variants import choose_variant, list_variants
 
 

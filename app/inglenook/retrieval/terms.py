@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from inglenook.storage.search import plain, simplified
+from inglenook.storage.folding import plain, simplified
 
 # Thai and Lao, kana, Chinese characters, and Korean, whose words carry their particles.
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af]+"

@@ -13,9 +13,10 @@ from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Values
 from inglenook.storage.blobs import hashes_in
 from inglenook.storage.database.connection import Database
+from inglenook.storage.folding import plain
 from inglenook.storage.parts import part_from_json, part_to_json
 from inglenook.storage.records import Chat
-from inglenook.storage.search import Hit, find_chats, find_hits, plain
+from inglenook.storage.search import Hit, find_chats, find_hits
 
 
 class Chats:

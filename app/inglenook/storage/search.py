@@ -3,9 +3,8 @@
 import json
 import re
 import sqlite3
-import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -15,17 +14,10 @@ from inglenook.core.errors import UserError
 from inglenook.core.messages import MAX_MESSAGE_CHARACTERS, HasParts, Message
 from inglenook.core.phrases import Phrase
 from inglenook.core.tool_calls import readable_arguments
+from inglenook.storage.folding import fold, plain, spellings_of
 from inglenook.storage.parts import load_parts
 from inglenook.storage.records import Chat, StoredMessage
 
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u1ab0-\u1aff\u1dc0-\u1dff\ufe0f]")
-# Letters that Unicode doesn't take apart, and the apostrophe that keyboards don't type.
-_LOOK_ALIKES = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "’": "'"}
-_CONTROLS = re.compile("[\0-\x1f\x7f]")
-# What is a word by itself: any mark or symbol, and each character of the scripts that have no
-# spaces between words (Thai, Lao, kana and the Han blocks).
-# Wide ranges are slow to compile, so that waits for their first use.
-_SINGLES = r"([^\w\s]|[_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af])"
 _STRETCH = re.compile(r".{1,100000}\S{0,1000}", re.DOTALL)
 _ID_BITS = 27  # Also in the schema's trigger.
 _JOIN_MESSAGE = f"JOIN message ON message.id = message_index.rowid & {2**_ID_BITS - 1}"
@@ -43,21 +35,6 @@ class Hit:
     before: str = ""
     match: str = ""
     after: str = ""
-
-
-def plain(text: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    for letter, typed in _LOOK_ALIKES.items():
-        bare = bare.replace(letter, typed)
-    return _CONTROLS.sub(" ", unicodedata.normalize("NFC", bare))
-
-
-def simplified(text: str) -> str:
-    return _converter("t2s")(text)
-
-
-def fold(text: str) -> str:
-    return " ".join(" ".join(re.split(_SINGLES, plain(text))).split())
 
 
 def fold_long(text: str) -> tuple[str, bool]:
@@ -115,7 +92,7 @@ def unindex_message(db: sqlite3.Connection, message_id: int) -> None:
 def locate(text: str, query: str) -> tuple[int, int]:
     """Where in `text` the query matches, or its first word that does; (0, 0) if nowhere."""
     searched = plain(text)
-    for term in chain.from_iterable(map(_spellings, (plain(query).strip(), *_terms(query)))):
+    for term in chain.from_iterable(map(spellings_of, (plain(query).strip(), *_terms(query)))):
         if term and (at := searched.find(term)) >= 0:
             start, end = at, at + len(term)
             if len(searched) != len(text):  # Folding changed the length, as ß to ss does.
@@ -182,7 +159,7 @@ def _prompts_with(db: sqlite3.Connection, terms: list[str]) -> dict[str, str]:
     @cache
     def matches(prompt: str) -> bool:
         words = f" {fold(prompt)}"
-        return all(any(f" {fold(s)}" in words for s in _spellings(term)) for term in terms)
+        return all(any(f" {fold(s)}" in words for s in spellings_of(term)) for term in terms)
 
     # As bytes: half an emoji in JSON gives text that can't be decoded, which looks like damage.
     rows = db.execute(
@@ -210,25 +187,8 @@ def _terms(query: str) -> list[str]:
     return list(dict.fromkeys(words or plain(query).split()))
 
 
-def _spellings(term: str) -> list[str]:
-    """As typed, and in simplified and traditional characters."""
-    if not any("\u3400" <= character <= "\u9fff" for character in term):
-        return [term]
-    mainland = _converter("tw2s")(term)
-    traditional = (_converter(name)(mainland) for name in ("s2t", "s2tw", "s2hk"))
-    return list(dict.fromkeys([term, simplified(term), mainland, *traditional]))
-
-
 def _all_spellings(terms: list[str]) -> list[str]:
-    return [spelling for term in terms for spelling in _spellings(term)]
-
-
-@cache
-def _converter(name: str) -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC(name).convert
-    return convert
+    return [spelling for term in terms for spelling in spellings_of(term)]
 
 
 def _checked_terms(query: str) -> list[str]:
@@ -241,13 +201,14 @@ def _checked_terms(query: str) -> list[str]:
 
 def _in_title(terms: list[str]) -> str:
     return (
-        " AND ".join(_any_of("instr(folded_title, ?)" for _ in _spellings(t)) for t in terms) or "1"
+        " AND ".join(_any_of("instr(folded_title, ?)" for _ in spellings_of(t)) for t in terms)
+        or "1"
     )
 
 
 def _match(terms: list[str]) -> str:
     """Each term as a quoted phrase, so that nothing typed is read as FTS syntax."""
-    quoted = (('"' + fold(s).replace('"', '""') + '"*' for s in _spellings(t)) for t in terms)
+    quoted = (('"' + fold(s).replace('"', '""') + '"*' for s in spellings_of(t)) for t in terms)
     return " AND ".join(map(_any_of, quoted)) or '""'
 
 

@@ -24,8 +24,9 @@ from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
 from inglenook.gui.widgets.basics import column, frame, label, set_look
 from inglenook.gui.widgets.text_input import line_input
+from inglenook.storage.folding import plain
 from inglenook.storage.records import Chat
-from inglenook.storage.search import Hit, plain
+from inglenook.storage.search import Hit
 
 Scope = Literal["all", "presets", "models"]
 Index = QModelIndex | QPersistentModelIndex

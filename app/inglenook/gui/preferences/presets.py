@@ -21,7 +21,7 @@ from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, label, 
 from inglenook.gui.widgets.dialogs import ask_for_files, tell_lines
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.text_input import line_input
-from inglenook.storage.search import plain
+from inglenook.storage.folding import plain
 
 
 class PresetsPage(QWidget):

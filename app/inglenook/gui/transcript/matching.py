@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from inglenook.core.tool_calls import readable_arguments
+from inglenook.storage.folding import plain
 from inglenook.storage.records import StoredMessage
-from inglenook.storage.search import plain
 
 # What Markdown doesn't show, as far as a pattern can tell.
 _UNSEEN = re.compile(r"\]\(http[^)\s]*\)")

@@ -11,13 +11,8 @@ from inglenook.core.errors import UserError, path_too_long
 from inglenook.core.events import Notice, Progress, Report, TooNew
 from inglenook.core.files.atomic import sync_folder, with_retries
 from inglenook.core.files.windows_names import is_too_long
-from inglenook.core.phrases import Phrase, byte_size, duration
-from inglenook.engines.capabilities import EngineName
-from inglenook.engines.chatglm.ggml_file import MAGIC
-from inglenook.engines.ctranslate.folder import check_kind
+from inglenook.core.phrases import Phrase, duration
 from inglenook.engines.files.detection import check_files, files_of, is_whole, missing_engine
-from inglenook.engines.files.gguf_header import OPENING_BYTES, read_opening
-from inglenook.engines.files.projectors import ProjectorFacts
 from inglenook.engines.files.quants import BYTES_PER_WEIGHT, QuantOptions
 from inglenook.library.catalog import CatalogEntry, entry_behind
 from inglenook.library.conversion.files import (
@@ -32,14 +27,18 @@ from inglenook.library.download.meter import Meter
 from inglenook.library.download.staging import Staging
 from inglenook.library.download.transfer import ChecksumError, fetch, holds, partial_name
 from inglenook.library.hub.client import Hub, RemoteFile, Repository
+from inglenook.library.hub.file_checks import (
+    LACKS_A_FILE,
+    check_kind_of,
+    descriptions_in,
+    projector_of,
+)
 from inglenook.library.hub.listings import UNKNOWN_ARCHITECTURE
 from inglenook.library.hub.references import CTRANSLATE_FOLDER, Reference, local_names
-from inglenook.library.hub.variants import Variant, choose_variant, list_variants, projectors_for
+from inglenook.library.hub.variants import Variant, choose_variant, list_variants
 from inglenook.library.local_model import LocalModel
 
 CONVERTED_QUANT = "Q8_0"
-_MAX_DESCRIPTION_BYTES = 100_000_000
-_LACKS_A_FILE = Phrase("errors", "{repo} has no file {name}. Check its page, or choose another.")
 
 
 def look_up(hub: Hub, reference: Reference) -> Repository:
@@ -48,49 +47,6 @@ def look_up(hub: Hub, reference: Reference) -> Repository:
         pinned = hub.pinned_repository(reference.repo, reference.revision)
         return pinned if reference.file in pinned.files else hub.repository(reference.repo)
     return hub.repository(reference.repo, reference.revision)
-
-
-def check_kind_of(hub: Hub, variant: Variant) -> EngineName:
-    """Other programs' files go by the same names as chatglm.cpp's and CTranslate2's."""
-    if variant.file.lower().endswith(".gguf"):
-        return "llama.cpp"
-    start, repo = hub.read_start(variant.parts[0], 100), variant.parts[0].repo
-    if variant.is_folder:
-        check_kind(start, repo)
-        if "tokenizer.json" not in variant.names:
-            raise UserError(_LACKS_A_FILE, repo=repo, name="tokenizer.json")
-        return "ctranslate2"
-    if not start.startswith(MAGIC):
-        raise UserError(
-            Phrase(
-                "errors",
-                "{repo} holds GGML files of an old llama.cpp, which nothing here can run. Look "
-                "for a GGUF version of it.",
-            ),
-            repo=repo,
-        )
-    return "chatglm.cpp"
-
-
-def projector_of(hub: Hub, variant: Variant, files: Mapping[str, RemoteFile]) -> RemoteFile | None:
-    """Reads the file's first bytes, since some projectors are only for sound."""
-    for file in projectors_for(variant, files)[:1]:
-        if ProjectorFacts.of(read_opening(hub.read_start(file, OPENING_BYTES))):
-            return file
-    return None
-
-
-def descriptions_in(files: Mapping[str, RemoteFile]) -> dict[str, RemoteFile]:
-    """What a conversion reads whole, before it fetches any weights."""
-    found = {local_names(name)[1]: files[name] for name in DESCRIPTION_FILES if name in files}
-    if large := [name for name, file in found.items() if file.size > _MAX_DESCRIPTION_BYTES]:
-        phrase = Phrase(
-            "errors",
-            "This repository's {file} is larger than {size}, the most that Inglenook reads. Look "
-            "for a GGUF version of the model.",
-        )
-        raise UserError(phrase, file=large[0], size=byte_size(_MAX_DESCRIPTION_BYTES))
-    return found
 
 
 def _gathered(files: list[Path]) -> Path:
@@ -254,7 +210,7 @@ class Installation:
         self._download(descriptions_in(files))
         source = source_in(folder)  # Refuses what it can't convert, before the long download.
         if missing := [name for name in source.weight_files() if name not in files]:
-            raise UserError(_LACKS_A_FILE, repo=repository.name, name=missing[0])
+            raise UserError(LACKS_A_FILE, repo=repository.name, name=missing[0])
         weights = {local_names(name)[0]: files[name] for name in source.weight_files()}
         share = 1 if options.quant == "F16" else 1 + BYTES_PER_WEIGHT[options.quant] / 2
         self._download(weights, work_bytes=int(share * sum(f.size for f in weights.values())))

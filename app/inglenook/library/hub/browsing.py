@@ -15,14 +15,10 @@ from inglenook.engines.files.quants import BYTES_PER_WEIGHT
 from inglenook.engines.llama.load.dry_run import knows_architecture
 from inglenook.library.conversion.encoder import source_in
 from inglenook.library.conversion.files import check_safetensors
-from inglenook.library.download.installation import (
-    check_kind_of,
-    descriptions_in,
-    projector_of,
-)
 from inglenook.library.download.transfer import fetch
 from inglenook.library.file_facts import facts_in
 from inglenook.library.hub.client import Hub, Repository
+from inglenook.library.hub.file_checks import check_kind_of, descriptions_in, projector_of
 from inglenook.library.hub.listings import UNKNOWN_ARCHITECTURE, Listing, Offer, SearchHit
 from inglenook.library.hub.references import Reference
 from inglenook.library.hub.tokens import keep_token

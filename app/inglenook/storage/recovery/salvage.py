@@ -9,11 +9,12 @@ from inglenook.core.files.private import make_private_file, make_private_folder
 from inglenook.core.titles import title_for
 from inglenook.storage.database.migrations import migrate, version_of
 from inglenook.storage.database.uri import address_of
+from inglenook.storage.folding import plain
 from inglenook.storage.records import Chat, Project, StoredMessage
 from inglenook.storage.recovery.backups import Backups
 from inglenook.storage.recovery.erasure import Erased, delete_rows
 from inglenook.storage.recovery.first_page import mended_copies
-from inglenook.storage.search import index_messages, plain
+from inglenook.storage.search import index_messages
 
 _LASTING = ("chat", "message", "trace", "project")
 _DRAFTS = ("draft", "draft_attachment")  # Not taken from backups: they have been sent since.
