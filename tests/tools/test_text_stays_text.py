@@ -20,12 +20,12 @@ from PIL import Image
 from inglenook.chat import turns
 from inglenook.chat.agent import ToolUse
 from inglenook.chat.pipeline import answer_turn
-from inglenook.documents.extraction import read_document
 from inglenook.gui.app.exporting import Order, export_chats
 from inglenook.processes.child import ask_child, drain
 from inglenook.storage.exporters.export import FORMATS
 from inglenook.tools.choices import WebChoices
 from tests.support.calling_models import calling_model, real_template
+from tests.support.documents import read_document
 from tests.support.families import FAMILIES, family_model
 from tests.support.projects import indexed
 from tests.support.serving import ScriptedServer
