@@ -45,9 +45,10 @@ class Commands(QObject):
             inner = menu if section is Section.APP else menu.addMenu(say(section.value))
             for command in commands.of(section):
                 if command.act:
-                    action = add_action(inner, command.text, command.run)
+                    action = add_action(
+                        inner, command.text, command.run, enabled=command.is_possible()
+                    )
                     action.setShortcut(command.action.shortcut())
-                    action.setEnabled(bool(command.is_possible()))
         corner = window.mapToGlobal(window.rect().bottomLeft())
         menu.popup(corner + QPoint(10, -menu.sizeHint().height() - 48))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QListWidget,
     QStyle,
@@ -22,14 +22,15 @@ from inglenook.gui.state.commands import Section
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import column, frame, label, set_look
+from inglenook.gui.widgets.basics import column, frame, key_text, label, set_look
+from inglenook.gui.widgets.painted_rows import Index, draw_elided
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.storage.folding import plain
 from inglenook.storage.records import Chat
 from inglenook.storage.search import Hit
 
 Scope = Literal["all", "presets", "models"]
-Index = QModelIndex | QPersistentModelIndex
+
 
 _RECENT_CHATS, _FOUND_CHATS, _MOST_ENTRIES, _LINES = 4, 20, 200, 10
 _STEPS = {
@@ -146,7 +147,7 @@ class Palette(QWidget):
         commands = (command for section in Section for command in state.commands.of(section))
         for command in commands if self._scope == "all" else ():
             if command.act and command.is_possible():
-                keys = command.action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+                keys = key_text(command.action.shortcut())
                 yield Entry(command.text, say(command.section.value), command.run, keys=keys)
         if self._scope == "all" and state.undo.steps:
             yield Entry(self.tr("Undo"), "", state.undo.undo, state.undo.steps[-1].text)
@@ -282,8 +283,5 @@ class _Painter(QStyledItemDelegate):
         area.setRight(area.right() - metrics.horizontalAdvance(note) - 20)
         for text, ink in ((entry.title, "text"), (entry.detail, "muted")):
             if area.width() > 40:
-                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-                painter.setPen(colour(ink))
-                painter.drawText(area, middle | Qt.TextFlag.TextSingleLine, shown)
-                area.setLeft(area.left() + metrics.horizontalAdvance(shown) + 12)
+                area.setLeft(area.left() + draw_elided(painter, area, text, ink) + 12)
         painter.restore()

@@ -24,7 +24,7 @@ class _Middle(QWidget):
         self.pages = QStackedLayout()
         self._composer = composer
         self.bottom = column(composer)
-        column(self.top, self.pages, self.bottom, on=self, gap=2).setStretch(1, 1)
+        column(self.top, self.pages, self.bottom, on=self, gap=2, grow=1)
         self.pages.addWidget(QWidget())
         theme().changed.connect(self._set_margins)
 

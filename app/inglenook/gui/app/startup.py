@@ -72,7 +72,7 @@ class Startup(QObject):
             for connection in self._early:
                 QObject.disconnect(connection)
             self._workspace = Workspace(self.shell, self._preferences, self._file, self.bugs)
-            self._commands = Commands(self._workspace)
+            Commands(self._workspace)
             self.built.emit(self._workspace)
         return self._workspace
 

@@ -1,6 +1,5 @@
 """Importing and exporting chats from the window, with progress and cancel."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import Button, column, label
-from inglenook.gui.widgets.dialogs import ask_for_files, show_dialog, tell_lines
+from inglenook.gui.widgets.dialogs import show_dialog, tell_lines
+from inglenook.gui.widgets.file_dialogs import ask_for_files, file_stem_for
 from inglenook.gui.widgets.sheet import switch_line
 from inglenook.gui.widgets.switch import Switch
 from inglenook.processes.child import drain, run_in_child
@@ -73,7 +73,6 @@ class Transfers(Banner):
         title = self.tr("Export this chat") if chat else self.tr("Export all chats")
         if len(chats) > 1:
             title = self.tr("Export {count:,} chats").format(count=len(chats))
-        name = re.sub(r'[\x00-\x1f<>:"/\\|?*…]', "", chat.title)[:60].strip(" .") if chat else ""
 
         def choose_file(kind: str) -> None:
             alone = manuscript.isChecked()
@@ -82,7 +81,7 @@ class Transfers(Banner):
                 title,
                 f"{_FORMATS[kind]} (*.{kind})",
                 lambda paths: self.export(chats, kind, paths[0], answers_only=alone),
-                save_as=f"{name or 'Inglenook'}.{kind}",
+                save_as=f"{file_stem_for(chat.title if chat else '')}.{kind}",
             )
 
         hint = self.tr(

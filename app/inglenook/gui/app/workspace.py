@@ -32,7 +32,7 @@ from inglenook.gui.tools.controls import ToolControls
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import IconButton, column, row, set_window_title
-from inglenook.gui.widgets.dialogs import ask_for_files, last_folders
+from inglenook.gui.widgets.file_dialogs import ask_for_files, last_folders
 from inglenook.storage.preferences import Preferences
 from inglenook.storage.records import Chat
 
@@ -388,4 +388,4 @@ class Workspace(QObject):
         if isinstance(error, UnexpectedError):
             self._bugs.show(error)
         else:
-            self.banner.tell(say(error.phrase), problem=True)
+            self.banner.tell_error(error)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QBrush, QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QListWidget, QMenu, QWidget
 
@@ -21,6 +20,7 @@ from inglenook.gui.widgets.basics import (
     frame,
     label,
     literal,
+    pop_up_below,
     popup_menu,
     row,
     set_tooltip,
@@ -70,7 +70,7 @@ class Chip(QWidget):
 
         def show() -> None:
             fill(menu := popup_menu(self))
-            menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+            pop_up_below(button, menu)
 
         button = Button(text, show, "quiet", "chevron-down")
         button.setIconSize(QSize(14, 14))
@@ -103,33 +103,6 @@ class Chip(QWidget):
         self.open.setIcon(QIcon(pixmap))
 
 
-class _Lines(FlowLayout):
-    def __init__(self, parent: QWidget, *, to_the_right: bool) -> None:
-        self.to_the_right = to_the_right
-        self._heights: dict[int, int] = {}  # Qt asks dozens of times for each change.
-        super().__init__(parent)
-
-    def invalidate(self) -> None:
-        self._heights.clear()
-        super().invalidate()
-
-    def heightForWidth(self, width: int) -> int:
-        if width not in self._heights:
-            self._heights[width] = super().heightForWidth(width)
-        return self._heights[width]
-
-    def setGeometry(self, area: QRect) -> None:
-        super().setGeometry(area)
-        items = (
-            item for at in range(self.count() * self.to_the_right) if (item := self.itemAt(at))
-        )
-        for _, group in groupby(list(items), lambda item: item.geometry().top()):
-            line = list(group)
-            shift = area.right() - line[-1].geometry().right()
-            for item in line:
-                item.setGeometry(item.geometry().translated(shift, 0))
-
-
 class FileChips(QWidget):
     """The first few files have a chip each, and the others share one, which lists them all."""
 
@@ -142,7 +115,7 @@ class FileChips(QWidget):
     ) -> None:
         super().__init__()
         self._state, self._remove = state, remove
-        self._lines = _Lines(self, to_the_right=to_the_right)
+        self._lines = FlowLayout(self, to_the_right=to_the_right)
         self._files: Sequence[File] = ()
         self._chips: dict[File, Chip] = {}
         self._others: list[Chip] = []

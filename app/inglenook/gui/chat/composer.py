@@ -80,8 +80,7 @@ class Composer(QFrame):
         self.show_context(0, 0)
         self.setFocusProxy(self.field)
         self.field.textChanged.connect(self._update_button)
-        theme().changed.connect(self._restyle)
-        self._restyle()
+        self.field.use_reading_font()
         self._update_button()
 
     def set_busy(self, busy: bool) -> None:
@@ -121,7 +120,3 @@ class Composer(QFrame):
         has_message = self._attached or not self.field.document().isEmpty()
         self.button.setEnabled(self._busy or has_message)
         self.queue.setVisible(self._busy and has_message)
-
-    def _restyle(self) -> None:
-        self.field.setFont(theme().reading_font())
-        self.field.fit_height()

@@ -17,7 +17,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, Offer
 from inglenook.gui.widgets.basics import Button, add_action, literal
-from inglenook.gui.widgets.dialogs import ask_for_files, ask_for_folder, show_dialog
+from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.file_dialogs import ask_for_files, ask_for_folder
 from inglenook.gui.widgets.pages import tab_before
 
 _MOST_UNFOLDED, _REFUSALS_SHOWN = 100_000, 3
@@ -157,9 +158,12 @@ class ComposerChips(FileChips):
         attachments = self._attachments
         for detail in DETAILS:
             text = f"{say(_DETAILS[detail])}\t{self.size_of(replace(picture, detail=detail))}"
-            action = add_action(menu, text.strip(), partial(self._set_detail, picture, detail))
-            action.setCheckable(True)
-            action.setChecked(detail == attachments.tokens.detail_of(picture))
+            add_action(
+                menu,
+                text.strip(),
+                partial(self._set_detail, picture, detail),
+                checked=detail == attachments.tokens.detail_of(picture),
+            )
 
     def _set_detail(self, picture: Image, detail: Detail) -> None:
         self._attachments.set_detail(picture, detail)
@@ -167,9 +171,12 @@ class ComposerChips(FileChips):
 
     def _encodings(self, file: Attachment, menu: QMenu) -> None:
         for name in _ENCODINGS:
-            action = add_action(menu, name, partial(self._attachments.read_as, file, name))
-            action.setCheckable(True)
-            action.setChecked(name.lower() == file.encoding.lower())
+            add_action(
+                menu,
+                name,
+                partial(self._attachments.read_as, file, name),
+                checked=name.lower() == file.encoding.lower(),
+            )
         add_action(menu, self.tr("Another…"), partial(self._ask_for_encoding, file))
 
     def _ask_for_encoding(self, source: Path | Attachment) -> None:

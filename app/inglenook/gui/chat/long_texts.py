@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
 from inglenook.chat.attachments.fit import estimated_tokens
-from inglenook.chat.pipeline import Outcome
 from inglenook.core.messages import Attachment, Reading, plain_text
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
+from inglenook.gui.state.typed.unsent import joined
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.storage.records import StoredMessage
+
+if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
+
 
 _CROWDED = 0.6  # Beyond this share of the context, a translation has no room.
 
@@ -66,7 +71,7 @@ class LongTexts(QObject):
         elif before and banner.is_telling(before):
             banner.hide()
 
-    def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
+    def _on_ended(self, live: LiveAnswer, outcome: "Outcome") -> None:
         """A text that barely fitted has left its answer no room."""
         question, answer = live.turn.question, outcome.answer
         if not answer or answer.ending != "length" or question.chat_id != self._state.chat.id:
@@ -84,7 +89,6 @@ class LongTexts(QObject):
             self._banner.tell(text, (self.tr("Other ways…"), partial(self._ask_again, question)))
 
     def _ask_again(self, question: StoredMessage) -> None:
-        from inglenook.gui.state.typed.unsent import joined
 
         self._field.replace_text(joined(question.text, self._field.text()))
         self._state.attachments.add(question.files, question.chat_id)

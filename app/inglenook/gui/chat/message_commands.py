@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.commands import Section
 from inglenook.gui.state.typed.edits import files_among
-from inglenook.gui.widgets.basics import popup_menu
+from inglenook.gui.widgets.basics import copy_text, popup_menu
 from inglenook.storage.records import StoredMessage
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class MessageCommands(QObject):
         add(
             self.tr("Copy as Markdown"),
             "Shift+F8",
-            lambda m: QApplication.clipboard().setText(m.text),
+            lambda m: copy_text(m.text),
         )
         add(
             self.tr("Previous version"),

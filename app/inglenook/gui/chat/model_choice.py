@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QPushButton, QScrollArea, QWidget
 
 from inglenook.chat.completion import MAX_ANSWERS
@@ -32,7 +31,6 @@ def choose_models(
     column(*boxes, STRETCH, on=(content := QWidget()), gap=8, margins=2)
     area = scrolling(QScrollArea(), content)
     column(label(say(_HINT), "small", wrap=True), area, on=(body := QWidget()), gap=10)
-    body.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def ticked() -> list[LocalModel]:
         return [model for model, box in zip(models, boxes, strict=True) if box.isChecked()]

@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inglenook.chat.past import worth_sending
-from inglenook.chat.pipeline import Outcome
 from inglenook.core.errors import TooLongError, UserError
 from inglenook.core.events import Started
 from inglenook.core.jobs import Envelope
@@ -17,7 +16,6 @@ from inglenook.gui.chat.composer import Composer
 from inglenook.gui.chat.composer_chips import ComposerChips
 from inglenook.gui.chat.long_texts import LongTexts
 from inglenook.gui.chat.message_commands import MessageCommands
-from inglenook.gui.chat.model_choice import choose_models
 from inglenook.gui.chat.notes import ChatNotes
 from inglenook.gui.chat.queue_list import QueueList
 from inglenook.gui.chat.reading import ReadingCommands
@@ -30,16 +28,17 @@ from inglenook.gui.state.typed.drafts import Drafts
 from inglenook.gui.state.typed.queue import Queued
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, announce
-from inglenook.gui.widgets.basics import IconButton, add_action, popup_menu
+from inglenook.gui.widgets.basics import IconButton, add_action, pop_up_below, popup_menu
+from inglenook.gui.widgets.message_input import LONG_PASTE_CHARACTERS
 from inglenook.gui.widgets.pages import tab_after
 from inglenook.storage.records import StoredMessage
 
 if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
     from inglenook.gui.chat.greeting import Greeting
     from inglenook.gui.transcript.transcript import Transcript
 
 _METER_EVERY_TOKENS = 32
-_LONG_PASTE_CHARACTERS = 10_000
 _BYTES_FOR_A_TOKEN = 3
 
 
@@ -57,7 +56,7 @@ class ChatPage(QWidget):
         self.notes = ChatNotes(state)
         self.composer = composer
         composer.field.paste_limit = MAX_MESSAGE_CHARACTERS
-        composer.field.long_paste_from = _LONG_PASTE_CHARACTERS
+        composer.field.long_paste_from = LONG_PASTE_CHARACTERS
         self.sight_note = SightNote(state)
         composer.above_field.addWidget(self.sight_note)
         self.long_texts = LongTexts(state, composer.field, self.refusal, self.send)
@@ -91,7 +90,7 @@ class ChatPage(QWidget):
             signal.connect(self._show_controls)
         state.chat_actions.asked.connect(self._on_asked)
         state.chat_actions.returned.connect(self._take_back)
-        state.chat_actions.refused.connect(self._show_refusal)
+        state.chat_actions.refused.connect(self.refusal.tell_error)
         state.answers.advanced.connect(self._on_advanced)
         state.answers.ended.connect(self._on_ended)
 
@@ -139,7 +138,7 @@ class ChatPage(QWidget):
         several = add(
             self.tr("Ask several models…"),
             "Ctrl+Shift+R",
-            partial(choose_models, state, self, state.chat_actions.ask_next),
+            self._choose_models,
             lambda: len(state.installed_models.usable) > 1,
         )
         summaries = state.summaries
@@ -173,10 +172,15 @@ class ChatPage(QWidget):
         def show() -> None:
             menu = popup_menu(self.composer)
             for way in ways:
-                add_action(menu, way.text, way.run).setEnabled(bool(way.is_possible()))
-            menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+                add_action(menu, way.text, way.run, enabled=way.is_possible())
+            pop_up_below(button, menu)
 
         button.clicked.connect(show)
+
+    def _choose_models(self) -> None:
+        from inglenook.gui.chat.model_choice import choose_models
+
+        choose_models(self._state, self, self._state.chat_actions.ask_next)
 
     def _start_temporary(self) -> None:
         self._state.temporary_chats.start()
@@ -233,10 +237,7 @@ class ChatPage(QWidget):
         elif isinstance(error, TooLongError) and (tokens := error.phrase.values.get("used")):
             self.long_texts.tell_too_long(tokens)
         elif error:
-            self._show_refusal(error)
-
-    def _show_refusal(self, error: UserError) -> None:
-        self.refusal.tell(say(error.phrase), problem=True)
+            self.refusal.tell_error(error)
 
     def _refuse_paste(self) -> None:
         self.refusal.tell(say(TOO_MANY_CHARACTERS), problem=True)
@@ -301,7 +302,7 @@ class ChatPage(QWidget):
             self._metered_tokens = live.tokens
             self._show_controls()
 
-    def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
+    def _on_ended(self, live: LiveAnswer, outcome: "Outcome") -> None:
         turn, answer = live.turn, outcome.answer
         is_as_before = (
             answer and answer.ending == "stop" and answer.text.strip() == turn.answer.text.strip()

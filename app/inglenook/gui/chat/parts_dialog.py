@@ -2,18 +2,14 @@
 
 from threading import Event as Cancel
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from inglenook.chat.attachments.part_by_part import source_text
 from inglenook.chat.attachments.redoing import Pair, pairs_of, redo_part
-from inglenook.core.errors import UserError
 from inglenook.core.events import Event, PartsDone, TextDelta
-from inglenook.core.jobs import Envelope
 from inglenook.documents.splitting import part_end
-from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.translation import say
+from inglenook.gui.throttle import Throttle
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import (
     STRETCH,
@@ -58,9 +54,8 @@ class PartsDialog(Sheet):
             row(STRETCH, self._redo, Button(self.tr("Close"), self.reject)),
         )
         self.resize(940, 620)
-        self._soon = QTimer(self, singleShot=True, interval=_REFRESH_MS)
-        self._soon.timeout.connect(self._show)
-        state.answers.advanced.connect(self._on_advanced)
+        self._soon = Throttle(self, _REFRESH_MS, self._show)
+        state.answers.advanced.connect(self._soon.request)
         state.chat.changed.connect(self._show)
         state.chat_actions.busy_changed.connect(self._show)
         self.finished.connect(lambda: self._redoing and self._redoing.set())
@@ -71,10 +66,6 @@ class PartsDialog(Sheet):
         if (live := chat.live) and live.turn.question.id == self._question.id:
             return live.message()
         return next((m for m in chat.messages if m.parent_id == self._question.id), None)
-
-    def _on_advanced(self, _live: LiveAnswer, _envelope: Envelope) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
 
     def _step(self, direction: int) -> None:
         self._index, self._follows = self._index + direction, False
@@ -118,7 +109,7 @@ class PartsDialog(Sheet):
             self._redoing = state.threads.start(
                 lambda report, cancel: drain(redo_part(*work, cancel), report),
                 self.while_open(self._on_event),
-                on_error=self.while_open(self._explain),
+                on_error=self.while_open(self._problem.tell_error),
                 on_end=lambda: state.chat.reload(self.while_open(self._on_redone)),
             )
             self._show()
@@ -126,9 +117,6 @@ class PartsDialog(Sheet):
     def _on_event(self, event: Event) -> None:
         if isinstance(event, TextDelta):
             self.result_box.insertPlainText(event.text)
-
-    def _explain(self, error: UserError) -> None:
-        self._problem.tell(say(error.phrase), problem=True)
 
     def _on_redone(self) -> None:
         self._redoing = None

@@ -64,8 +64,8 @@ class QueueList(QScrollArea):
             on=(card := frame("card")),
             gap=8,
             margins=(12, 3, 6, 3),
+            grow=1,
         )
-        line.setStretch(1, 1)
         if not busy:
             line.addWidget(Button(self.tr("Send now"), partial(queue.send, message), "quiet"))
         edit, remove = partial(queue.edit, message), partial(queue.remove, message)

@@ -56,8 +56,9 @@ class RewriteDialog(Sheet):
         self.status = label(look="small", wrap=True)
         self.accept_button = Button(self.tr("Accept"), self._take, "primary")
         self.accept_button.setEnabled(False)
-        bottom = row(self.status, Button(self.tr("Cancel"), self.reject), self.accept_button)
-        bottom.setStretch(0, 1)
+        bottom = row(
+            self.status, Button(self.tr("Cancel"), self.reject), self.accept_button, grow=0
+        )
         top = row(self.instruction, self._go)
         self.fill(
             self.tr("Rewrite the passage"), top, row(*chips, STRETCH, gap=6), self.diff, bottom

@@ -97,8 +97,7 @@ class TooLongDialog(Sheet):
 
     def _line(self, text: QWidget, button: Button) -> Item:
         button.setMinimumWidth(160)
-        (line := row(text, button, gap=16)).setStretch(0, 1)
-        return line
+        return row(text, button, gap=16, grow=0)
 
     def _enable_ways(self) -> None:
         for way in self._ways:

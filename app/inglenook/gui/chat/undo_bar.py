@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from inglenook.gui.state.typed.undo import Step, Undo
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import add_action, set_tooltip
+from inglenook.gui.widgets.basics import add_action, key_text, set_tooltip
 
 _MOST_IN_MENU, _MENU_WIDTH = 20, 420
 
@@ -23,8 +23,8 @@ class UndoBar(Banner):
         self._claims_key = False
         self.action = QAction(self.tr("Undo"), self, autoRepeat=False, enabled=False)
         self.action.setShortcuts(QKeySequence.StandardKey.Undo)
-        self.action.triggered.connect(self._undo_latest)
-        keys = self.action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.action.triggered.connect(lambda: undo.undo())
+        keys = key_text(self.action.shortcut())
         set_tooltip(self.button, keys)
         self.dismissed.connect(self._on_dismissed)
         undo.changed.connect(self._on_changed)
@@ -48,10 +48,10 @@ class UndoBar(Banner):
         if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo):
             # A text box claims the key in this event, even if it has nothing to undo.
             return self._claims_key and event.type() == QEvent.Type.ShortcutOverride
-        is_key = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if (is_key and isinstance(event, QKeyEvent) and event.text()) or (
-            isinstance(event, QInputMethodEvent) and event.commitString()
-        ):
+        is_key = (
+            isinstance(event, QKeyEvent) and event.type() == event.Type.KeyPress and event.text()
+        )
+        if is_key or (isinstance(event, QInputMethodEvent) and event.commitString()):
             self._claims_key = False
         return False
 
@@ -64,9 +64,6 @@ class UndoBar(Banner):
         self._shown, self._claims_key = step, True
         self._watch_focus()
         self.tell(step.text, (self.action.text(), partial(self._undo.undo, step)))
-
-    def _undo_latest(self) -> None:
-        self._undo.undo()
 
     def _on_changed(self) -> None:
         self.action.setEnabled(bool(self._undo.steps))

@@ -12,7 +12,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.gui.app.transfers import Transfers
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.basics import STRETCH, Button, Item, column, label, row
-from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.gui.widgets.file_dialogs import ask_for_files
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.library.local_model import LocalModel

@@ -1,7 +1,6 @@
 """The Help menu's dialogs, and the one for an unexpected error."""
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from inglenook.chat.diagnostics import report
@@ -10,7 +9,7 @@ from inglenook.core.errors import UserError
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import logo, theme
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import STRETCH, Button, column, copy_text, label, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_reader
@@ -65,14 +64,14 @@ class BugDialog(Sheet):
 
     def _copy_details(self) -> None:
         parts = ", ".join(f"{name} {version}" for name, version in versions().items())
-        QGuiApplication.clipboard().setText(f"{self.details.toPlainText()}\n{parts}")
+        copy_text(f"{self.details.toPlainText()}\n{parts}")
         self._copy.show_as(self.tr("Copied"))
 
 
 class Diagnostics(QObject):
     def copy(self, state: AppState, banner: Banner) -> None:
         def on_ready(text: str) -> None:
-            QGuiApplication.clipboard().setText(text)
+            copy_text(text)
             banner.tell(
                 self.tr("The diagnostics are copied. They hold nothing from your chats."), done=True
             )

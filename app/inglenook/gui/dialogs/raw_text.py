@@ -9,7 +9,6 @@ from inglenook.chat.raw_completion import complete_raw
 from inglenook.core.events import Event, Finish, Report, TextDelta
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
-from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import STRETCH, Button, label, row
 from inglenook.gui.widgets.sheet import Sheet
@@ -74,7 +73,7 @@ class RawTextDialog(Sheet):
         if isinstance(event, TextDelta):
             self._append(event.text)
         elif isinstance(event, Finish) and event.error:
-            self._problem.tell(say(event.error.phrase), problem=True)
+            self._problem.tell_error(event.error)
 
     def _append(self, text: str) -> None:
         self.text.moveCursor(QTextCursor.MoveOperation.End)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from inglenook.gui.state.commands import CommandList, Section
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import label, scrolling
+from inglenook.gui.widgets.basics import key_text, label, scrolling
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.text_input import TextInput
 
@@ -39,7 +39,7 @@ class ShortcutList(QScrollArea):
             heading.setContentsMargins(0, 12 * bool(grid.count()), 0, 0)
             grid.addWidget(heading, grid.rowCount(), 0)
             for text, keys in lines:
-                spelt = label(keys.toString(QKeySequence.SequenceFormat.NativeText), "muted")
+                spelt = label(key_text(keys), "muted")
                 grid.addWidget(label(text.rstrip("…")), number := grid.rowCount(), 0)
                 grid.addWidget(spelt, number, 1, Qt.AlignmentFlag.AlignRight)
         scrolling(self, table)

@@ -6,15 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from inglenook.core.errors import UserError
 from inglenook.core.files.atomic import replacing
 from inglenook.core.files.outputs import check_output
 from inglenook.core.messages import well_formed
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import STRETCH, Button, row
-from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.gui.widgets.file_dialogs import ask_for_files
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_reader
 
@@ -45,16 +43,13 @@ class UnsavedDialog(Sheet):
             ),
         )
         if error := state.backlog.error:
-            self._explain(error)
+            self._problem.tell_error(error)
         again.setDefault(True)
         again.setFocus()
 
     def _leave(self, then: Callable[[], object]) -> None:
         self.accept()
         then()
-
-    def _explain(self, error: UserError) -> None:
-        self._problem.tell(say(error.phrase), problem=True)
 
     def _ask_where(self) -> None:
         kinds = self.tr("Text (*.txt)")
@@ -69,5 +64,5 @@ class UnsavedDialog(Sheet):
         self._threads.call(
             write,
             self.while_open(lambda _: self._leave(self._give_up)),
-            self.while_open(self._explain),
+            self.while_open(self._problem.tell_error),
         )

@@ -59,7 +59,7 @@ class _Card(QFrame):
         self.keep.setEnabled(not answer.unfinished)
         self._remarks = label(look="small", wrap=True)
         self._remarks.hide()
-        (top := row(self.name, self.keep)).setStretch(0, 1)
+        top = row(self.name, self.keep, grow=0)
         column(top, self.facts, 6, self.view, self._remarks, STRETCH, on=self, gap=4, margins=14)
         self.view.append(answer.text)
         if answer.unfinished:

@@ -22,8 +22,7 @@ class Inspector(Sheet):
     ) -> None:
         super().__init__(parent, 540)
         self._state, self._answer, self._trace = state, answer, trace
-        known = filter(None, (state.models.current, *state.installed_models.usable))
-        self._model = next((model for model in known if model.id == answer.details.model), None)
+        self._model = state.chat_model.find(answer.details.model)
         self._stack, self.pages = QStackedWidget(), dict[int, QWidget]()
         self.tabs = tabs(
             self.tr("Views"),

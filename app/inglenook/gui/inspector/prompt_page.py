@@ -29,7 +29,7 @@ class PromptPage(QWidget):
         self._ids = Switch()
         self._ids.setAccessibleName(self.tr("Token ids"))
         self._ids.toggled.connect(self._write)
-        (line := row(self.verdict, label(self.tr("Token ids")), self._ids)).setStretch(0, 1)
+        line = row(self.verdict, label(self.tr("Token ids")), self._ids, grow=0)
         column(label(self._facts(), wrap=True), self.text, line, on=self)
         job = partial(prompt_of, state.services, answer, model)
         self.cancel = state.threads.enquire(lambda stop: drain(job(stop)), self._show, self._fail)

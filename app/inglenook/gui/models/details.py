@@ -21,7 +21,6 @@ from inglenook.gui.models.wording import origin
 from inglenook.gui.settings.load_dialog import LoadDialog
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
-from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import (
     STRETCH,
@@ -214,7 +213,7 @@ class DetailsView(ColumnPage):
         if self._closed:
             self._state.threads.failed.emit(error)
         else:
-            self.problem.tell(say(error.phrase), problem=True)
+            self.problem.tell_error(error)
 
     def _quantise(self) -> None:
         ConvertDialog(self._state, self, self._model.path, self._model.name, is_gguf=True).open()

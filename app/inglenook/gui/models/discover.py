@@ -46,7 +46,7 @@ class CatalogCard(QFrame):
             self._facts,
             gap=3,
         )
-        row(text, self.button, on=self, gap=16, margins=(16, 13, 16, 13)).setStretch(0, 1)
+        row(text, self.button, on=self, gap=16, margins=(16, 13, 16, 13), grow=0)
         self.show_state()
 
     def show_state(self) -> None:

@@ -13,7 +13,7 @@ from inglenook.core.events import Event
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.downloads import Task
 from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
-from inglenook.gui.widgets.dialogs import ask_for_folder
+from inglenook.gui.widgets.file_dialogs import ask_for_folder
 from inglenook.gui.widgets.pages import Elided, tab_before
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.library.moving import move_models
@@ -38,8 +38,7 @@ class ModelFolders(QWidget):
         self._added = column(gap=2)
         move = Button(self.tr("Move…"), self._ask_where_to)
         self._add = Button(self.tr("Add a folder…"), self._ask_for_another)
-        own = row(self._own, move, gap=16)
-        own.setStretch(0, 1)
+        own = row(self._own, move, gap=16, grow=0)
         promise = self.tr("Their models are used where they are, and never changed or deleted.")
         column(
             column(label(self.tr("Downloads are kept in"), "section"), own, gap=2),
@@ -68,8 +67,7 @@ class ModelFolders(QWidget):
         for folder in folders[1]:
             name = self.tr("Stop looking in {folder}").format(folder=folder)
             buttons.append(IconButton("close", name, partial(self._watch, folder, wanted=False)))
-            line = row(Elided(str(folder)), buttons[-1])
-            line.setStretch(0, 1)
+            line = row(Elided(str(folder)), buttons[-1], grow=0)
             self._added.addLayout(line)
         tab_before(self._add, buttons)
 

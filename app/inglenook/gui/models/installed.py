@@ -4,10 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from inglenook.gui.models.converting import ConvertDialog
-from inglenook.gui.models.folders import FoldersDialog
 from inglenook.gui.models.model_list import ModelList
-from inglenook.gui.models.servers import ServersDialog
 from inglenook.gui.models.wording import origin
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.basics import (
@@ -17,7 +14,7 @@ from inglenook.gui.widgets.basics import (
     label,
     row,
 )
-from inglenook.gui.widgets.dialogs import ask_for_folder
+from inglenook.gui.widgets.file_dialogs import ask_for_folder
 from inglenook.gui.widgets.text_input import line_input
 
 _FILTER_FROM = 8
@@ -28,8 +25,8 @@ class Installed(QWidget):
         super().__init__()
         self._state = state
         self._opener = Button(self.tr("Open a file…"), open_file)
-        folders = Button(self.tr("Folders…"), lambda: FoldersDialog(state, self).open())
-        servers = Button(self.tr("Servers…"), lambda: ServersDialog(state, self).open())
+        folders = Button(self.tr("Folders…"), self._show_folders)
+        servers = Button(self.tr("Servers…"), self._show_servers)
         self._convert = Button(self.tr("Convert…"), self._ask_for_weights)
         self.filter = line_input(self.tr("Filter the models"), self.tr("Filter by name or app"))
         self.filter.textChanged.connect(self._show_models)
@@ -81,7 +78,19 @@ class Installed(QWidget):
             if loaded and not self.list.hasFocus():
                 self.list.point_at(0)
 
+    def _show_folders(self) -> None:
+        from inglenook.gui.models.folders import FoldersDialog
+
+        FoldersDialog(self._state, self).open()
+
+    def _show_servers(self) -> None:
+        from inglenook.gui.models.servers import ServersDialog
+
+        ServersDialog(self._state, self).open()
+
     def _ask_for_weights(self) -> None:
+        from inglenook.gui.models.converting import ConvertDialog
+
         ask_for_folder(
             self,
             self.tr("Choose the folder with config.json and the safetensors"),

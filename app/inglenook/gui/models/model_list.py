@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QListWidget,
@@ -30,13 +30,13 @@ from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import Button, row, set_tooltip
 from inglenook.gui.widgets.pages import joined
+from inglenook.gui.widgets.painted_rows import Index, draw_elided
 from inglenook.gui.widgets.text_input import ENTER_KEYS
 from inglenook.library.file_facts import FileFacts
 from inglenook.library.local_model import LocalModel
 from inglenook.library.recommending import Computer
 from inglenook.runtime.loaded_model import LoadedModel
 
-Index = QModelIndex | QPersistentModelIndex
 _INKS = {"good": "good", "caution": "caution", "bad": "danger"}
 
 
@@ -205,10 +205,14 @@ class _Painter(QStyledItemDelegate):
         self._set_font(painter, 0.9, QFont.Weight.Normal)
         mark = view.mark(model)
         mark_width = painter.fontMetrics().horizontalAdvance(mark[1]) + 16 if mark else 0
-        _write(painter, top.translated(0, top.height() + 1), view.facts(model), "muted")
+        draw_elided(
+            painter, top.translated(0, top.height() + 1), view.facts(model), "muted", middle=True
+        )
         self._set_font(painter, 1.05, QFont.Weight.DemiBold)
         ink = "text" if model.available else "muted"
-        width = _write(painter, top.adjusted(0, 0, -mark_width - 8, 0), model.name, ink)
+        width = draw_elided(
+            painter, top.adjusted(0, 0, -mark_width - 8, 0), model.name, ink, middle=True
+        )
         if mark:
             pill = QRect(
                 top.left() + width + 8, top.center().y() - theme().px(8), mark_width, theme().px(18)
@@ -226,10 +230,3 @@ class _Painter(QStyledItemDelegate):
         font.setPointSizeF(font.pointSizeF() * scale)
         font.setWeight(weight)
         painter.setFont(font)
-
-
-def _write(painter: QPainter, area: QRect, text: str, ink: str) -> int:
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, area.width())
-    painter.setPen(theme().colour(ink))
-    painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
-    return painter.fontMetrics().horizontalAdvance(text)

@@ -73,7 +73,7 @@ class ModelNews(QObject):
             offer = self.tr("Check for updates"), self._state.updates.check
         elif self._state.chat.live:  # The answer that waits for the model will say it.
             return
-        self._banner.tell(say(error.phrase), offer, problem=True)
+        self._banner.tell_error(error, offer)
 
     def _on_installed(self, model: LocalModel) -> None:
         def use() -> None:
@@ -99,4 +99,4 @@ class ModelNews(QObject):
     def _on_failed(self, task: Task) -> None:
         if task.error and not self._on_models_page():
             offer = self.tr("Show"), self._show_models
-            self._banner.tell(say(task.error.phrase), offer, problem=True)
+            self._banner.tell_error(task.error, offer)

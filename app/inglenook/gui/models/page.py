@@ -40,7 +40,7 @@ class ModelsPage(QWidget):
         self.subpage: QWidget | None = None
         self._stack = QStackedLayout()
         self.queue = QueueView(state)
-        column(self._stack, self.queue, on=self, gap=0).setStretch(0, 1)
+        column(self._stack, self.queue, on=self, gap=0, grow=0)
         self._stack.addWidget(self.home)
         self._show_tab(0)
         self.discover.opened.connect(self.show_repository)

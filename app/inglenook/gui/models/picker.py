@@ -36,7 +36,7 @@ class ModelPicker(QWidget):
         self.menu.aboutToShow.connect(self._fill_menu)
         self.button.setMenu(self.menu)
         self.status = Elided(look="small")
-        row(self.button, self.status, on=self, gap=4).setStretch(1, 1)
+        row(self.button, self.status, on=self, gap=4, grow=1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         state.models.changed.connect(self._show_state)
         theme().changed.connect(self._show_state)
@@ -88,15 +88,17 @@ class ModelPicker(QWidget):
         for model in (model for model in usable if model in first[:_MAX_MODELS]):
             sees = bool(model.projector) and say(SEES)
             name = joined(model.label, sees, model.source != "file" and origin(model))
-            action = add_action(menu, name, partial(models.use, model))
-            action.setCheckable(True)
-            action.setChecked(model == models.current)
+            add_action(menu, name, partial(models.use, model), checked=model == models.current)
         menu.addSeparator()
         more = self.tr("All models…") if len(usable) > _MAX_MODELS else self.tr("Get more models…")
         add_action(menu, more, self._show_library)
         add_action(menu, self.tr("Open a model file…"), self._open_file)
-        settings = add_action(menu, self.tr("GPU and memory…"), self._open_load_settings)
-        settings.setEnabled(models.current is not None)
+        add_action(
+            menu,
+            self.tr("GPU and memory…"),
+            self._open_load_settings,
+            enabled=models.current is not None,
+        )
         menu.addSeparator()
         for model in usable:
             held = models.loaded_for(model) or (model == models.current and models.loading)

@@ -30,8 +30,9 @@ class TaskRow(QWidget):
         self._toggle = IconButton("pause", "", self._pause_or_resume)
         name = self.tr("Cancel {name}").format(name=task.name)
         cancel = IconButton("close", name, lambda: downloads.cancel(task))
-        top = row(column(Elided(task.name), self.status, gap=1), self._toggle, cancel, gap=2)
-        top.setStretch(0, 1)
+        top = row(
+            column(Elided(task.name), self.status, gap=1), self._toggle, cancel, gap=2, grow=0
+        )
         column(top, self.progress, self.problem, on=self, gap=5)
 
     def show_state(self) -> None:
@@ -49,7 +50,7 @@ class TaskRow(QWidget):
             offer = self._remedies.offer_for(task.error, lambda: self._downloads.resume(task))
             if not offer and task.reference:
                 offer = self.tr("Choose another"), self._give_up
-            self.problem.tell(say(task.error.phrase), offer, problem=True)
+            self.problem.tell_error(task.error, offer)
         self._told = task.error
 
     def _status(self) -> str:

@@ -77,12 +77,10 @@ class RepositoryView(ColumnPage):
         self.button = Button("", self._download, "primary")
         self._hint = label(look="small", wrap=True)
         self._offers = frame("card")
-        bottom = row(self._hint, self.button, gap=16)
-        bottom.setStretch(0, 1)
+        bottom = row(self._hint, self.button, gap=16, grow=0)
         column(self._grid, bottom, on=self._offers, margins=16)
         self.card = _ModelCard(self.tr("Model card"))
-        heading = row(self.facts, self._visit)
-        heading.setStretch(0, 1)
+        heading = row(self.facts, self._visit, grow=0)
         title = Elided(reference.repo.partition("/")[2], "title")
         self.fill(
             column(row(back, STRETCH), title, heading, gap=4),
@@ -112,7 +110,7 @@ class RepositoryView(ColumnPage):
         if not self.listing:
             self.facts.setText(self._reference.repo)
         offer = self._remedies.offer_for(error, self._look_up)
-        self.problem.tell(say(error.phrase), offer, problem=True)
+        self.problem.tell_error(error, offer)
 
     def _show(self, listing: Listing) -> None:
         self.listing = listing

@@ -2,7 +2,6 @@
 
 from functools import partial
 from threading import Event as Cancel
-from urllib.parse import urlsplit
 
 from PySide6.QtCore import QLocale, Signal
 from PySide6.QtWidgets import QWidget
@@ -10,14 +9,13 @@ from PySide6.QtWidgets import QWidget
 from inglenook.core.errors import UserError
 from inglenook.gui.models.remedies import Remedies
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, announce
 from inglenook.gui.widgets.basics import Button, clear, column, frame, label, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_after
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.library.hub.listings import SearchHit
 from inglenook.library.hub.queries import search_hub
-from inglenook.library.hub.references import Reference, mirror_address, parse_reference
+from inglenook.library.hub.references import Reference, host_of, mirror_address, parse_reference
 
 
 class HubSearch(QWidget):
@@ -74,7 +72,7 @@ class HubSearch(QWidget):
             button = Button(self.tr("View"), partial(self.opened.emit, Reference(hit.repo)))
             button.setAccessibleName(self.tr("View {name}").format(name=hit.repo))
             text = column(Elided(hit.repo), Elided(facts, "small"), gap=1)
-            row(text, button, on=(card := frame("card")), margins=(16, 8, 10, 8)).setStretch(0, 1)
+            row(text, button, on=(card := frame("card")), margins=(16, 8, 10, 8), grow=0)
             self._results.addWidget(card)
             buttons.append(button)
         tab_after(self._button, buttons)
@@ -82,7 +80,7 @@ class HubSearch(QWidget):
     def _fail(self, error: UserError) -> None:
         self._tell("")
         offer = self._remedies.offer_for(error, self._submit)
-        self.problem.tell(say(error.phrase), offer, problem=True)
+        self.problem.tell_error(error, offer)
 
     def _clear(self) -> None:
         self._asking.set()
@@ -96,11 +94,7 @@ class HubSearch(QWidget):
 
     def _show_mirror(self) -> None:
         downloads = self._state.downloads
-        if not downloads.mirror:
-            self._mirror.hide()
-        elif self._mirror.isHidden():
-            text = self.tr("Using the mirror {mirror}. Your access token is never sent to it.")
-            self._mirror.tell(
-                text.format(mirror=urlsplit(mirror_address()).netloc),
-                (self.tr("Stop using the mirror"), lambda: downloads.use_mirror(False)),
-            )
+        text = self.tr("Using the mirror {mirror}. Your access token is never sent to it.")
+        stop = self.tr("Stop using the mirror"), lambda: downloads.use_mirror(False)
+        text = text.format(mirror=host_of(mirror_address())) if downloads.mirror else ""
+        self._mirror.keep_telling(text, stop)

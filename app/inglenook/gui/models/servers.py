@@ -6,7 +6,6 @@ from threading import Event as Cancel
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from inglenook.core.errors import UserError
 from inglenook.engines.remote.endpoint import Endpoint
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
@@ -82,8 +81,7 @@ class ServersDialog(Sheet):
                 IconButton("close", remove, partial(self._remove, endpoint)),
             ]
             count = label(self.tr("Models: {count}").format(count=len(names)), "small")
-            line = row(column(Elided(endpoint.address), count, gap=1), *buttons[-2:], gap=2)
-            line.setStretch(0, 1)
+            line = row(column(Elided(endpoint.address), count, gap=1), *buttons[-2:], gap=2, grow=0)
             self._list.addLayout(line)
         tab_before(self.address, buttons)
 
@@ -91,7 +89,7 @@ class ServersDialog(Sheet):
         self._asking.set()
         self.news.tell(self.tr("Asking for its models…"))
         work = partial(self._servers.add, address, key.strip())
-        self._asking = self._state.threads.enquire(work, self._on_added, self._on_refused)
+        self._asking = self._state.threads.enquire(work, self._on_added, self.news.tell_error)
 
     def _on_added(self, names: list[str]) -> None:
         self.address.clear()
@@ -101,9 +99,6 @@ class ServersDialog(Sheet):
         )
         self._state.installed_models.refresh()
         self._read()
-
-    def _on_refused(self, error: UserError) -> None:
-        self.news.tell(say(error.phrase), problem=True)
 
     def _remove(self, endpoint: Endpoint) -> None:
         state = self._state

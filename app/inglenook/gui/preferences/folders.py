@@ -23,8 +23,7 @@ class FoldersPage(QWidget):
         models.moving.connect(self._on_moving)
         show = Button(self.tr("Open"), lambda: open_outside(QUrl.fromLocalFile(data)))
         show.setAccessibleName(self.tr("Open the folder of chats and settings"))
-        line = row(Elided(data), show, gap=16)
-        line.setStretch(0, 1)
+        line = row(Elided(data), show, gap=16, grow=0)
         own = column(label(self.tr("Chats and settings are kept in"), "section"), line, gap=2)
         column(own, models, self._news, STRETCH, on=self, gap=14)
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QSystemTrayIcon, QWidget
 
 from inglenook.core.network.hosts import without_password
@@ -13,7 +12,7 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import ZOOM_RANGE, theme
 from inglenook.gui.translation import LANGUAGES, is_in_use, say_in
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, column, label
+from inglenook.gui.widgets.basics import STRETCH, column, key_text, label
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.library.updates import releases_page
 
@@ -34,10 +33,7 @@ class GeneralPage(QWidget):
         themes = system | {"light": self.tr("Light"), "dark": self.tr("Dark")}
         steps = sorted({*range(ZOOM_RANGE[0], ZOOM_RANGE[1] + 1, 10), theme().zoom})
         sizes = {percent: f"{percent}%" for percent in steps}
-        keys = {
-            key: QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-            for key in ("enter", "ctrl+enter")
-        }
+        keys = {key: key_text(key) for key in ("enter", "ctrl+enter")}
         has_tray = QSystemTrayIcon.isSystemTrayAvailable()
         tray = self.tr("Closing the window leaves Inglenook there, ready for a quick question.")
         shortcut = self.tr("To ask from anywhere, have a shortcut of your desktop run: {command}")

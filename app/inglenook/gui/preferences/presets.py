@@ -18,7 +18,8 @@ from inglenook.gui.state.typed.undo import Step
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, label, row, set_look
-from inglenook.gui.widgets.dialogs import ask_for_files, tell_lines
+from inglenook.gui.widgets.dialogs import tell_lines
+from inglenook.gui.widgets.file_dialogs import ask_for_files
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.storage.folding import plain
@@ -45,8 +46,7 @@ class PresetsPage(QWidget):
         sources = self.tr(
             "Imports Inglenook's and LM Studio's presets, and character cards (PNG or JSON)."
         )
-        middle = row(card, column(*buttons, self._export, STRETCH, gap=6), gap=10)
-        middle.setStretch(0, 1)
+        middle = row(card, column(*buttons, self._export, STRETCH, gap=6), gap=10, grow=0)
         lines = column(self.filter, middle, self.news, label(sources, "small", wrap=True), on=self)
         lines.setStretchFactor(middle, 1)
         self.filter.textChanged.connect(self._show_presets)
@@ -119,7 +119,7 @@ class PresetsPage(QWidget):
 
         def on_error(error: UserError) -> None:
             if isValid(self):
-                self.news.tell(say(error.phrase), problem=True)
+                self.news.tell_error(error)
             else:
                 threads.failed.emit(error)
 

@@ -17,7 +17,7 @@ from inglenook.gui.tools.web_form import show_web_form
 from inglenook.gui.tools.wording import show_state, target_of
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
-from inglenook.gui.widgets.dialogs import ask_for_folder
+from inglenook.gui.widgets.file_dialogs import ask_for_folder
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_stops
 from inglenook.gui.widgets.sheet import switch_line
 from inglenook.tools.choices import MAX_STEPS, WebChoices
@@ -126,8 +126,7 @@ class ToolsPage(QWidget):
         head = row(Elided(source.name), badge := label(), STRETCH)
         count = self.tr("Tools: {count:,}").format(count=len(source.tools)) if source.tools else ""
         about = Elided(joined(count, target_of(source)), "small")
-        line = row(column(head, about, gap=1), show, gap=16)
-        line.setStretch(0, 1)
+        line = row(column(head, about, gap=1), show, gap=16, grow=0)
         badge.setParent(self)
         show_state(badge, source)
         return line
@@ -136,17 +135,17 @@ class ToolsPage(QWidget):
         state, provider = self._state, PROVIDERS.get(web.provider)
         change = Button(self.tr("Set up…"), lambda: show_web_form(state, self))
         if not web.on:
-            return _stretched(Elided(self.tr("It is off."), "muted"), change)
+            return row(Elided(self.tr("It is off."), "muted"), change, grow=0)
         turn_off = partial(state.services.tools.choices.set_web, replace(web, on=False))
         text = self.tr("It searches with {name}.").format(
             name=say(provider.label) if provider else "?"
         )
         off = Button(self.tr("Turn off"), partial(state.tools.change, turn_off))
-        return _stretched(Elided(text), off, change)
+        return row(Elided(text), off, change, grow=0)
 
     def _granted(self, text: str, name: str, take_back: Callable[[], object]) -> QBoxLayout:
         act = partial(self._state.tools.change, take_back)
-        return _stretched(Elided(text), IconButton("close", name, act, size=28))
+        return row(Elided(text), IconButton("close", name, act, size=28), grow=0)
 
     def _ask_for_folder(self) -> None:
         tools, choices = self._state.tools, self._state.services.tools.choices
@@ -156,9 +155,3 @@ class ToolsPage(QWidget):
 
 def _section(title: str, *lines: QBoxLayout) -> QBoxLayout:
     return column(label(title, "section"), *lines, gap=6)
-
-
-def _stretched(first: QWidget, *others: QWidget) -> QBoxLayout:
-    line = row(first, *others)
-    line.setStretch(0, 1)
-    return line

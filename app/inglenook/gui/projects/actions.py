@@ -102,7 +102,7 @@ class ProjectActions(QObject):
         rename = partial(self._rename, project)
         add_action(menu, self.tr("Rename…"), partial(self._ask_for_name, project.name, rename))
         rebuild = partial(self._projects.check, project, start_over=True)
-        add_action(menu, self.tr("Rebuild the index"), rebuild).setEnabled(not project.paused)
+        add_action(menu, self.tr("Rebuild the index"), rebuild, enabled=not project.paused)
         add_action(menu, self.tr("Remove the project…"), partial(self._ask_to_remove, project))
 
     def _ask_for_name(self, name: str, use: Callable[[str], object]) -> None:

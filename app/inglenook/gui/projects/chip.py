@@ -32,7 +32,7 @@ class ProjectChip(QWidget):
             self.exact, self.tr("The model can quote only words that are really in your files.")
         )
         self._status = Elided(look="small")
-        row(self._name, self.exact, self._status, on=self, gap=6).setStretch(2, 1)
+        row(self._name, self.exact, self._status, on=self, gap=6, grow=2)
         composer.above_field.insertWidget(0, self)
         tab_after(composer.field, [self._name, self.exact])
         chat = state.chat

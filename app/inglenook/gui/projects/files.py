@@ -20,7 +20,8 @@ from inglenook.gui.widgets.basics import (
     label,
     row,
 )
-from inglenook.gui.widgets.dialogs import ask_for_files, ask_for_folder, show_dialog
+from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.file_dialogs import ask_for_files, ask_for_folder
 from inglenook.gui.widgets.pages import Elided, joined, tab_after
 from inglenook.gui.widgets.text_input import text_reader
 from inglenook.storage.records import Project
@@ -50,8 +51,7 @@ class FilesCard(QFrame):
         add_folder = Button(self.tr("Add a folder…"), self._ask_for_folder, icon="folder")
         add_files = Button(self.tr("Add files…"), self._ask_for_files, icon="add")
         self._last_stops = self._unread, self._pause, add_folder, add_files
-        status = row(self.status, self._unread, self._pause)
-        status.setStretch(0, 1)
+        status = row(self.status, self._unread, self._pause, grow=0)
         buttons = row(add_folder, add_files, STRETCH)
         lines = self._empty, self._paths, status, self.progress, self.problem, 2, buttons
         column(*lines, on=self, margins=(16, 12, 12, 14))
@@ -80,11 +80,9 @@ class FilesCard(QFrame):
         unread = len(status.unread) if status else 0
         self._unread.show_as(self.tr("Not read: {count:,}").format(count=unread))
         self._unread.setVisible(bool(unread))
-        if not indexing.error:
-            self.problem.hide()
-        elif not self.problem.is_telling(told := say(indexing.error.phrase)):
-            again = self.tr("Try again"), lambda: self._state.projects.check(self._project())
-            self.problem.tell(told, again, problem=True)
+        again = self.tr("Try again"), lambda: self._state.projects.check(self._project())
+        told = say(indexing.error.phrase) if indexing.error else ""
+        self.problem.keep_telling(told, again, problem=True)
 
     def _list(self, project: Project, missing: set[str]) -> None:
         clear(self._paths)
@@ -94,8 +92,9 @@ class FilesCard(QFrame):
             name = Path(path).name or path
             text = self.tr("Take {name} out of the project").format(name=name)
             stops.append(IconButton("close", text, partial(self._take_out, path), size=26))
-            line = row(Elided(name), Elided(str(Path(path).parent), "small"), stops[-1], gap=10)
-            line.setStretch(1, 1)
+            line = row(
+                Elided(name), Elided(str(Path(path).parent), "small"), stops[-1], gap=10, grow=1
+            )
             if path in missing:
                 line.insertWidget(2, label(self.tr("Not found"), "caution"))
             self._paths.addLayout(line)

@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
 from inglenook.gui.projects.files import FilesCard
 from inglenook.gui.projects.meaning import MeaningRow, show_models
 from inglenook.gui.state.app_state import AppState
+from inglenook.gui.throttle import Throttle
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import (
     STRETCH,
@@ -18,6 +19,7 @@ from inglenook.gui.widgets.basics import (
     column,
     frame,
     label,
+    pop_up_below,
     popup_menu,
     row,
 )
@@ -44,8 +46,7 @@ class ProjectPage(ColumnPage):
         ask = Button(self.tr("New chat"), lambda: self.chat_wanted.emit(self.project), "primary")
         ask.setAccessibleName(self.tr("New chat in this project"))
         self.setFocusProxy(ask)
-        head = row(self.title, self._more, ask)
-        head.setStretch(0, 1)
+        head = row(self.title, self._more, ask, grow=0)
         self.files = FilesCard(state, lambda: self.project)
         self.instructions = TextInput(self.tr("Instructions"), (3, 12))
         self.instructions.setPlaceholderText(
@@ -73,8 +74,7 @@ class ProjectPage(ColumnPage):
             _section(self.tr("Answers"), card),
             STRETCH,
         )
-        self._saving = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
-        self._saving.timeout.connect(self._save_instructions)
+        self._saving = Throttle(self, _SAVE_AFTER_MS, self._save_instructions)
         self.instructions.textChanged.connect(self._on_typed)
         self.exact.clicked.connect(lambda on: state.projects.change(self.project, exact_quotes=on))
         self.model.activated.connect(
@@ -117,8 +117,7 @@ class ProjectPage(ColumnPage):
 
     def _on_typed(self) -> None:
         self._is_edited = True
-        if not self._saving.isActive():  # A restart would put off the save while typing lasts.
-            self._saving.start()
+        self._saving.request()
 
     def _save_instructions(self) -> None:
         if not self._is_edited:
@@ -140,13 +139,11 @@ class ProjectPage(ColumnPage):
         for name in dict.fromkeys((*names, *chosen)):
             tools = tuple(t for t in chosen if t != name) if name in chosen else (*chosen, name)
             change = partial(self._state.projects.change, self.project, tools=tools)
-            action = add_action(menu, names.get(name, name), change)
-            action.setCheckable(True)
-            action.setChecked(name in chosen)
+            add_action(menu, names.get(name, name), change, checked=name in chosen)
 
     def _show_menu(self) -> None:
         self.menu_wanted.emit(self.project, menu := popup_menu(self))
-        menu.popup(self._more.mapToGlobal(self._more.rect().bottomLeft()))
+        pop_up_below(self._more, menu)
 
 
 def _section(title: str, content: QWidget) -> QBoxLayout:

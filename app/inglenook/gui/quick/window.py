@@ -28,13 +28,15 @@ from inglenook.gui.widgets.basics import (
     Button,
     IconButton,
     column,
+    copy_text,
     frame,
+    key_text,
     row,
     set_look,
     set_tooltip,
 )
 from inglenook.gui.widgets.copy_button import CopyButton
-from inglenook.gui.widgets.message_input import MessageInput
+from inglenook.gui.widgets.message_input import LONG_PASTE_CHARACTERS, MessageInput
 from inglenook.gui.widgets.pages import Elided
 from inglenook.library.local_model import LocalModel
 from inglenook.storage.exporters.endings import ending_of
@@ -44,7 +46,7 @@ if TYPE_CHECKING:
     from inglenook.gui.tools.approval import ApprovalCard
 
 _WIDTH, _HEIGHT_WITH_ANSWER = 620, 520
-_ATTACHED_FROM = 10_000  # As in the main composer, a longer text goes beside the message.
+
 _DRAFT = None, "quick question"
 
 
@@ -81,10 +83,9 @@ class QuickWindow(QWidget):
         state.answers.ended.connect(self._on_ended)
         state.answers.asked.connect(self._show_approval)
         state.unsent.loaded.connect(self._restore_draft)
-        theme().changed.connect(self._restyle)
         if state.unsent.is_loaded:
             self._restore_draft()
-        self._restyle()
+        self.field.use_reading_font()
         self._show_state()
 
     def open(self, *, clipboard: bool = False) -> None:
@@ -120,7 +121,7 @@ class QuickWindow(QWidget):
             self.problem.tell(self.tr("The clipboard holds no text."))
         elif len(text) > MAX_MESSAGE_CHARACTERS:
             self.problem.tell(say(TOO_MANY_CHARACTERS), problem=True)
-        elif len(text) >= _ATTACHED_FROM:
+        elif len(text) >= LONG_PASTE_CHARACTERS:
             self._files = [Attachment(self.tr("Pasted text"), text)]
         elif not (typed := self._typed).endswith(text):
             self._only_copied = "" if typed else "\n\n" + re.sub("\r\n?", "\n", text)
@@ -211,12 +212,8 @@ class QuickWindow(QWidget):
             (self._new, self.tr("New chat"), "Ctrl+N"),
             (onward, onward.accessibleName(), "Ctrl+O"),
         ):
-            QShortcut(sequence := QKeySequence(keys), self, button.click)
-            set_tooltip(button, f"{name}  {sequence.toString(sequence.SequenceFormat.NativeText)}")
-
-    def _restyle(self) -> None:
-        self.field.setFont(theme().reading_font())
-        self.field.fit_height()
+            QShortcut(QKeySequence(keys), self, button.click)
+            set_tooltip(button, f"{name}  {key_text(keys)}")
 
     def _fit(self, width: int, height: int) -> None:
         self._lines.activate()
@@ -274,7 +271,7 @@ class QuickWindow(QWidget):
             self.close()
 
     def _copy_answer(self) -> None:
-        QGuiApplication.clipboard().setText(self._answer_text)
+        copy_text(self._answer_text)
 
     def _store_question(self) -> None:
         state, model = self._state, self._next_model
@@ -299,7 +296,7 @@ class QuickWindow(QWidget):
 
         def on_error(error: UserError) -> None:
             self._is_starting = False
-            self.problem.tell(say(error.phrase), problem=True)
+            self.problem.tell_error(error)
 
         ask = partial(
             turns.ask, state.history, chat_id, text.strip("\n"), settings, files, details=details
@@ -357,6 +354,6 @@ class QuickWindow(QWidget):
         self.exchanges.show_calls(live, ended=True)
         self.exchanges.answer.finish()
         if error := outcome.finish.error:
-            self.problem.tell(say(error.phrase), problem=True)
+            self.problem.tell_error(error)
         self._show_state(say(ending_of(outcome.answer) or ""))
         announce(self, self.tr("The answer has ended."))

@@ -5,13 +5,21 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QSystemTrayIcon, QWidget
 
 from inglenook.gui.preferences.controls import toggle_line
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
+from inglenook.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    IconButton,
+    clear,
+    column,
+    copy_text,
+    label,
+    row,
+)
 from inglenook.gui.widgets.pages import Elided, tab_after
 from inglenook.gui.widgets.sheet import switch_line
 from inglenook.gui.widgets.switch import Switch
@@ -49,7 +57,7 @@ class AccessTab(QWidget):
         self._copy_key = IconButton(
             "copy",
             self.tr("Copy the key"),
-            lambda: QGuiApplication.clipboard().setText(self.key.text()),
+            lambda: copy_text(self.key.text()),
         )
         key_line = switch_line(self.key, self.tr("API key"), key_help)
         key_line.addWidget(self._make_key)
@@ -139,6 +147,6 @@ class AccessTab(QWidget):
         for origin in serving.origins:
             name = self.tr("Stop allowing {origin}").format(origin=origin)
             buttons.append(IconButton("close", name, partial(serving.disallow, origin)))
-            (line := row(Elided(origin), buttons[-1], margins=(8, 0, 0, 0))).setStretch(0, 1)
+            line = row(Elided(origin), buttons[-1], margins=(8, 0, 0, 0), grow=0)
             self._origins.addLayout(line)
         tab_after(self._add, buttons)

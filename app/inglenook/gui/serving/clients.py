@@ -1,6 +1,6 @@
 """The models' ids, how to set a client up, and what is kept of clients' prompts."""
 
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from inglenook.core.settings.kinds import Choice
@@ -11,7 +11,7 @@ from inglenook.gui.serving.access import WhileOpen
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, label, row
+from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, copy_text, label, row
 from inglenook.gui.widgets.pages import choice_box
 from inglenook.gui.widgets.sheet import switch_line
 from inglenook.gui.widgets.text_input import text_reader
@@ -41,14 +41,16 @@ class ClientsTab(QWidget):
         self.keeping.addItems([say(name) for name in _KEEPING.options.values()])
         self.keeping.setEnabled(False)
         self.saved = label(look="small", wrap=True)
-        copy = QGuiApplication.clipboard().setText
-        copy_id = IconButton("copy", self.tr("Copy the id"), lambda: copy(self.model.currentText()))
-        copy_snippet = IconButton(
-            "copy", self.tr("Copy the set-up"), lambda: copy(self.snippet.toPlainText())
+
+        copy_id = IconButton(
+            "copy", self.tr("Copy the id"), lambda: copy_text(self.model.currentText())
         )
-        (model := row(label(self.tr("Model id")), self.model, copy_id)).setStretch(1, 1)
+        copy_snippet = IconButton(
+            "copy", self.tr("Copy the set-up"), lambda: copy_text(self.snippet.toPlainText())
+        )
+        model = row(label(self.tr("Model id")), self.model, copy_id, grow=1)
         self._erasing = Button(self.tr("Erase them"), self._erase)
-        (saved := row(self.saved, self._erasing)).setStretch(0, 1)
+        saved = row(self.saved, self._erasing, grow=0)
         too_small = self.tr(
             "A coding agent needs a context of 32,000 tokens or more. Raise it in this model's "
             "settings."

@@ -1,7 +1,6 @@
 """The switch for the server and its addresses, above a tab for each of its other parts."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QScrollArea, QStackedWidget, QWidget
 
 from inglenook.gui.serving.access import AccessTab
@@ -16,6 +15,7 @@ from inglenook.gui.widgets.basics import (
     Button,
     IconButton,
     column,
+    copy_text,
     frame,
     label,
     row,
@@ -75,9 +75,7 @@ class ServingDialog(Sheet):
 
     def _copyable(self, address: QLabel, dialects: str, action: str) -> QWidget:
         address.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        copy = IconButton(
-            "copy", action, lambda: QGuiApplication.clipboard().setText(address.text())
-        )
+        copy = IconButton("copy", action, lambda: copy_text(address.text()))
         named = column(label(dialects, "small"), address, gap=0)
         row(named, copy, STRETCH, on=(both := QWidget()))
         return both
@@ -98,7 +96,4 @@ class ServingDialog(Sheet):
             others = ", ".join(serving.network_addresses)
             lines.append(self.tr("From other computers: {addresses}").format(addresses=others))
         self.load.setText("\n".join(lines))
-        if serving.error:
-            self.problem.tell(say(serving.error.phrase), problem=True)
-        else:
-            self.problem.hide()
+        self.problem.keep_telling(say(serving.error.phrase) if serving.error else "", problem=True)

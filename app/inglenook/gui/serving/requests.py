@@ -36,15 +36,14 @@ class RequestsTab(QWidget):
         self.text.setPlaceholderText(self.tr("Choose a request to see its text."))
         self.allow = Button(self.tr("Allow"), lambda: serving.allow(self._refused_origin()))
         self._refusal = label(wrap=True)
-        (refusal := row(self._refusal, self.allow)).setStretch(0, 1)
+        refusal = row(self._refusal, self.allow, grow=0)
         showing_text = toggle_line(
             self.tr("Show the text of new requests"),
             self.tr("The last message and the answer. They stay in memory only."),
             self._log.keeps_text,
             self._keep_text,
         )
-        footer = row(showing_text, Button(self.tr("Clear the log"), self._clear), gap=16)
-        footer.setStretch(0, 1)
+        footer = row(showing_text, Button(self.tr("Clear the log"), self._clear), gap=16, grow=0)
         column(
             refusal,
             self._empty,

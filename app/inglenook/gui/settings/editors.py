@@ -31,7 +31,7 @@ from inglenook.gui.widgets.basics import (
     row,
     set_tooltip,
 )
-from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.gui.widgets.file_dialogs import ask_for_files
 from inglenook.gui.widgets.switch import Switch
 from inglenook.gui.widgets.text_input import TextInput
 

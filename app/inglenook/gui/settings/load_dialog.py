@@ -70,7 +70,7 @@ class LoadDialog(Sheet):
         supported = {row.group for row in MODEL_SETTINGS if supports(model.engine, row.key)}
         self._groups = [group for group in _PAGES if group in supported]
         titles = [say(_PAGES[group]) for group in self._groups]
-        self.tabs = tabs(self.tr("Kinds of setting"), titles, self._turn_to)
+        self.tabs = tabs(self.tr("Kinds of setting"), titles, self._pages.setCurrentIndex)
         for group in self._groups:
             self._pages.addWidget(self._page(group))
         if Group.GPU in self._groups and self._lacks_a_gpu():
@@ -128,9 +128,6 @@ class LoadDialog(Sheet):
             lines.addWidget(self.pairing)
         lines.addStretch(1)
         return scrolling(QScrollArea(), content)
-
-    def _turn_to(self, index: int) -> None:
-        self._pages.setCurrentIndex(index)
 
     def _read(self) -> tuple[Values, int | None]:
         services, limit = self._state.services, None
@@ -229,11 +226,11 @@ class LoadDialog(Sheet):
         problem = estimate.problem or next(iter(hardware.failures if hardware else ()), None)
         if not problem:
             self.problem.hide()
-        elif self.problem.isHidden() or self.problem.message.text() != say(problem.phrase):
+        elif not self.problem.is_telling(say(problem.phrase)):
             # A device that has gone has no switch left to turn off.
             gone = values["device"] and "name" in problem.phrase.values
             offer = self.tr("Use the usual devices"), partial(self._on_edited, "device", ())
-            self.problem.tell(say(problem.phrase), offer if gone else None, problem=True)
+            self.problem.tell_error(problem, offer if gone else None)
             if isinstance(problem, WorkerError):
                 self.pairing.suggest(problem.phrase.values["address"])
         self.apply.setEnabled(not estimate.problem)

@@ -51,9 +51,9 @@ class PresetButton(Button):
         if current and current not in shown:
             shown = [current, *shown[:-1]]
         for preset in shown:
-            action = add_action(menu, self._short(preset), partial(own.choose, preset))
-            action.setCheckable(True)
-            action.setChecked(preset == current)
+            add_action(
+                menu, self._short(preset), partial(own.choose, preset), checked=preset == current
+            )
         find = self.tr("Find among all {count:,}…").format(count=len(everything))
         if len(everything) > _MOST_IN_MENU:
             add_action(menu, find, self._find)

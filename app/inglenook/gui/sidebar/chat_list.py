@@ -115,12 +115,13 @@ class ChatList(QListWidget):
     def mark(self, open_id: str | None, answering: set[str]) -> None:
         if open_id != self._painter.open_id:
             self.select({open_id})
+        affected = answering | self._painter.answering
         self._painter.open_id, self._painter.answering = open_id, answering
         with QSignalBlocker(self):  # Otherwise a changed item would count as renamed.
             for number, entry in enumerate(self.rows):
-                is_answering = entry.chat and entry.chat.id in answering
-                spoken = self.tr("Being answered") if is_answering else None
-                self.item(number).setData(Qt.ItemDataRole.AccessibleDescriptionRole, spoken)
+                if entry.chat and entry.chat.id in affected:
+                    spoken = self.tr("Being answered") if entry.chat.id in answering else None
+                    self.item(number).setData(Qt.ItemDataRole.AccessibleDescriptionRole, spoken)
         self.viewport().update()
 
     def mark_project(self, name: str) -> None:

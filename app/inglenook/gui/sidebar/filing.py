@@ -69,8 +69,8 @@ class Filing(QObject):
 
         def undo() -> None:
             self.change(chats, trashed=False)
-            if was_open:
-                state.chat.open(was_open)
+            if was_open:  # After the list has been drawn, or the two together would stall.
+                state.threads.after_calls(partial(state.chat.open, was_open))
 
         if len(chats) == 1:
             text = self.tr("“{title}” is in the trash.").format(title=chats[0].title)
@@ -126,13 +126,11 @@ class Filing(QObject):
 
         now = {Place.of(chat) for chat in chats}
         for folder in folders:
-            add_action(menu, folder, partial(move, folder)).setEnabled(
-                now != {Place(folder=folder)}
-            )
+            add_action(menu, folder, partial(move, folder), enabled=now != {Place(folder=folder)})
         menu.addSeparator()
         add_action(menu, self.tr("New folder…"), lambda: self._ask_for_folder("", move))
         filed = any(chat.folder for chat in chats)
-        add_action(menu, self.tr("No folder"), partial(move, "")).setEnabled(filed)
+        add_action(menu, self.tr("No folder"), partial(move, ""), enabled=filed)
 
     def fill_folder_menu(self, menu: QMenu, folder: str, chats: Sequence[Chat]) -> None:
         rename = partial(self._rename_folder, folder)

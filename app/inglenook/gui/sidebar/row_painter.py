@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from inglenook.gui.sidebar.rows import Place, Row
 from inglenook.gui.theme import theme
+from inglenook.gui.widgets.painted_rows import Index, draw_elided
 from inglenook.gui.widgets.text_input import CompositionGuard, line_input
 from inglenook.storage.search import Hit
 
-Index = QModelIndex | QPersistentModelIndex
 MORE_WIDTH = 30
-_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute
 
 
 class RowPainter(QStyledItemDelegate):
@@ -53,7 +52,7 @@ class RowPainter(QStyledItemDelegate):
             painter.fillRect(option.rect, theme().colour("wash"))
         if not entry.chat and not entry.is_folder:
             painter.setFont(_smaller(self._view.font(), bold=True))
-            _write(painter, area.adjusted(0, 10, 0, 0), entry.title, "muted")
+            draw_elided(painter, area.adjusted(0, 10, 0, 0), entry.title, "muted")
         else:
             hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
             self._paint_background(painter, option, entry, hovered)
@@ -92,10 +91,10 @@ class RowPainter(QStyledItemDelegate):
             area.setLeft(area.left() + theme().px(23))
         if entry.hit and entry.hit.message_id:
             middle = area.height() // 2
-            _write(painter, area.adjusted(0, 6, 0, -middle), title, "text")
+            draw_elided(painter, area.adjusted(0, 6, 0, -middle), title, "text")
             self._paint_snippet(painter, area.adjusted(0, middle, 0, -6), entry.hit)
         else:
-            _write(painter, area, title, "text")
+            draw_elided(painter, area, title, "text")
 
     def _paint_snippet(self, painter: QPainter, area: QRect, hit: Hit) -> None:
         painter.setFont(_smaller(self._view.font(), bold=False))
@@ -105,7 +104,7 @@ class RowPainter(QStyledItemDelegate):
         for text, matches in ((before, False), (hit.match, True), (hit.after, False)):
             painter.setFont(_smaller(self._view.font(), bold=matches))
             area.setLeft(
-                area.left() + _write(painter, area, text, "accent" if matches else "muted")
+                area.left() + draw_elided(painter, area, text, "accent" if matches else "muted")
             )
 
 
@@ -113,11 +112,3 @@ def _smaller(font: QFont, *, bold: bool) -> QFont:
     font.setPointSizeF(font.pointSizeF() * 0.9)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
-
-
-def _write(painter: QPainter, area: QRect, text: str, colour: str) -> int:
-    """Returns the width that it took."""
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-    painter.setPen(theme().colour(colour))
-    painter.drawText(area, _LEFT, text)
-    return painter.fontMetrics().horizontalAdvance(text)

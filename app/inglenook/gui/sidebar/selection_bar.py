@@ -18,7 +18,7 @@ class SelectionBar(QFrame):
         self.delete = IconButton("trash", self.tr("Delete the selected chats"), size=28)
         self.clear = IconButton("close", self.tr("Clear the selection"), size=28)
         buttons = self.restore, self.file, self.export, self.delete, self.clear
-        row(self._count, *buttons, on=self, gap=0, margins=(10, 4, 4, 4)).setStretch(0, 1)
+        row(self._count, *buttons, on=self, gap=0, margins=(10, 4, 4, 4), grow=0)
         self.hide()
 
     def show_for(self, chats: list[Chat]) -> None:

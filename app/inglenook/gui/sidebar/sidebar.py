@@ -237,8 +237,7 @@ class Sidebar(QFrame):
             if project := self._state.projects.named(entry.title):
                 self._projects.fill_menu(project, menu)
                 export = partial(self.filing.export_wanted.emit, filed)
-                action = add_action(menu, self.tr("Export its chats…"), export)
-                action.setEnabled(bool(filed))
+                action = add_action(menu, self.tr("Export its chats…"), export, enabled=filed)
                 menu.insertAction(menu.actions()[-2], action)
             else:
                 create = partial(self._projects.create, entry.title)

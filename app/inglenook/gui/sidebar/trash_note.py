@@ -20,11 +20,9 @@ class TrashNote(Banner):
 
     def _update(self) -> None:
         chat = self._chat.chat
-        if not (chat and chat.trashed and self._on_chat_page):
-            self.hide()
-        elif self.isHidden():
-            text = self.tr("This chat is in the trash. Writing in it brings it back.")
-            self.tell(text, (self.tr("Restore"), self._restore))
+        text = self.tr("This chat is in the trash. Writing in it brings it back.")
+        applies = chat and chat.trashed and self._on_chat_page
+        self.keep_telling(text if applies else "", (self.tr("Restore"), self._restore))
 
     def _restore(self) -> None:
         if chat := self._chat.chat:

@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from inglenook.chat.pipeline import Outcome, answer_turn
 from inglenook.chat.services import Services
-from inglenook.chat.several_models import answer_with_each
 from inglenook.chat.turns import Turn
 from inglenook.core.answer import Answer
 from inglenook.core.events import Notice, PartsDone, Progress, Started
@@ -29,6 +27,7 @@ from inglenook.storage.records import StoredMessage
 
 if TYPE_CHECKING:
     from inglenook.chat.agent import ToolUse
+    from inglenook.chat.pipeline import Outcome
     from inglenook.tools.approval import Decision, Question
 
 _LOOK_FOR_STOP_S = 0.05
@@ -104,7 +103,10 @@ class Answers(QObject):
         self.live[turn.chat.id] = live
         deliver = self._threads.on_gui_thread(partial(self._on_envelope, live))
 
-        def answer(_report: object, stop: Cancel) -> Outcome:
+        def answer(_report: object, stop: Cancel) -> "Outcome":
+            from inglenook.chat.pipeline import answer_turn
+            from inglenook.chat.several_models import answer_with_each
+
             write = partial(
                 answer_turn,
                 self._services,
@@ -174,6 +176,6 @@ class Answers(QObject):
                 live.progress = event if isinstance(event, Progress) else None
         self.advanced.emit(live, envelope)
 
-    def _on_outcome(self, live: LiveAnswer, outcome: Outcome) -> None:
+    def _on_outcome(self, live: LiveAnswer, outcome: "Outcome") -> None:
         del self.live[live.turn.chat.id]
         self.ended.emit(live, outcome)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from inglenook.chat import turns
-from inglenook.chat.pipeline import Outcome
 from inglenook.core.errors import UserError
 from inglenook.core.events import TokenLogprob
 from inglenook.core.messages import Reading
@@ -22,6 +22,10 @@ from inglenook.library.local_model import LocalModel
 from inglenook.storage.history import History
 from inglenook.storage.records import InContext, StoredMessage
 from inglenook.storage.traces import Trace
+
+if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
+
 
 _INVALID_SETTING = Phrase(
     "errors", "“{label}” in this chat's settings can't be used as it is. Correct it, or reset it."
@@ -323,7 +327,7 @@ class ChatActions(QObject):
         self.busy_changed.emit()
         refuse(error)
 
-    def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
+    def _on_ended(self, live: LiveAnswer, outcome: "Outcome") -> None:
         self._models.check_loaded()
         self.busy_changed.emit()
         question, error = live.turn.question, outcome.finish.error

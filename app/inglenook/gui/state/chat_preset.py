@@ -95,12 +95,7 @@ class ChatPreset(QObject):
 
     def choose(self, preset: Preset | None) -> None:
         self._chat.committing.emit()
-        settings, details = self.start_with(preset)
-        if self._chat.messages:
-            del details["greeting"]  # It is too late for one.
-        self._resets.replace_all(
-            settings, details, is_reset=not preset, worth_an_offer=self.is_changed
-        )
+        self._apply(preset, worth_an_offer=self.is_changed)
         if model := self.model_of(preset):
             self._models.use(model)
         elif preset and preset.model_name:
@@ -120,10 +115,15 @@ class ChatPreset(QObject):
 
     def adopt(self, preset: Preset) -> None:
         """Gives the chat a preset that was just saved from it or edited, but not its model."""
+        self._apply(preset, worth_an_offer=False)
+
+    def _apply(self, preset: Preset | None, *, worth_an_offer: bool) -> None:
         settings, details = self.start_with(preset)
         if self._chat.messages:
             del details["greeting"]  # It is too late for one.
-        self._resets.replace_all(settings, details, is_reset=False, worth_an_offer=False)
+        self._resets.replace_all(
+            settings, details, is_reset=not preset, worth_an_offer=worth_an_offer
+        )
 
     def model_of(self, preset: Preset | None) -> LocalModel | None:
         return self._find_model(preset.model, preset.model_name) if preset else None

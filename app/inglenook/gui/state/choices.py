@@ -3,11 +3,12 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from inglenook.gui.state.typed.backlog import Backlog
 from inglenook.gui.theme import theme
 from inglenook.gui.threads import Threads
+from inglenook.gui.throttle import Throttle
 from inglenook.storage.preferences import Preferences
 
 _DEFAULTS: dict[str, Any] = {
@@ -32,8 +33,7 @@ class Choices(QObject):
         self._preferences, self._backlog = preferences, backlog
         self._values = dict(_DEFAULTS)
         self._waiting = set[str]()
-        self._timer = QTimer(self, singleShot=True, interval=_SAVE_TYPING_AFTER_MS)
-        self._timer.timeout.connect(self.save)
+        self._timer = Throttle(self, _SAVE_TYPING_AFTER_MS, self.save)
         self.is_loaded = False
         threads.call(
             lambda: {k: preferences.get(k, v) for k, v in _DEFAULTS.items()}, self._on_read
@@ -46,10 +46,10 @@ class Choices(QObject):
         if value != self._values[key]:
             self._values[key] = value
             self._waiting.add(key)
-            if not typing:
+            if typing:
+                self._timer.request()
+            else:
                 self.save()
-            elif not self._timer.isActive():
-                self._timer.start()
             self.changed.emit()
 
     def set_theme(self, choice: str) -> None:

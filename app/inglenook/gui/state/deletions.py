@@ -15,11 +15,16 @@ from inglenook.storage.revisions import Deletion
 
 class Deletions(QObject):
     def __init__(
-        self, history: History, threads: Threads, chat: OpenChat, undo: Undo, upkeep: Maintenance
+        self,
+        history: History,
+        threads: Threads,
+        chat: OpenChat,
+        undo: Undo,
+        maintenance: Maintenance,
     ) -> None:
         super().__init__(chat)
         self._history, self._threads, self._chat = history, threads, chat
-        self._undo, self._maintenance = undo, upkeep
+        self._undo, self._maintenance = undo, maintenance
         self._under_way: set[int] = set()
         threads.call(history.revisions.erase, on_error=lambda _error: None)
 
@@ -29,7 +34,8 @@ class Deletions(QObject):
         self._under_way.add(message.id)
         self._chat.adopt_preview()
         self._threads.call(partial(self._chat.history.revisions.delete, message.id), self._offer)
-        self._show()
+        self._chat.reload()
+        self._chat.list_changed.emit()
         self._threads.after_calls(lambda: self._under_way.remove(message.id))
 
     def _offer(self, deletion: Deletion) -> None:
@@ -49,7 +55,3 @@ class Deletions(QObject):
         if not deletion.was_only_version:
             text = self.tr("The version was deleted.")
         self._undo.offer(text, restore, deletion.chat_id, erase)
-
-    def _show(self) -> None:
-        self._chat.reload()
-        self._chat.list_changed.emit()

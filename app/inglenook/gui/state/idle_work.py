@@ -7,12 +7,14 @@ from threading import Event as Cancel
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from inglenook.chat.prefill_ahead import prefill_ahead
+from inglenook.chat.services import Services
 from inglenook.core.events import Event, Progress
 from inglenook.core.messages import File
 from inglenook.core.settings.kinds import Values
 from inglenook.gui.state.app_state import AppState
+from inglenook.gui.throttle import Throttle
 from inglenook.gui.widgets.text_input import TextInput
+from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
 from inglenook.storage.records import StoredMessage
 
@@ -21,7 +23,10 @@ TUNE_AFTER_MS = 60_000
 # After a change this near the end of a draft, its running prefill is still worth finishing.
 _TAIL_CHARACTERS = 200
 _COMPARED_MESSAGES = 20
-_FOR_THE_FIRST_ANSWER = [f"inglenook.markup.{name}" for name in ("growing", "formulas", "code")]
+_FOR_THE_FIRST_ANSWER = (
+    *("inglenook.chat.pipeline", "inglenook.chat.several_models"),
+    *("inglenook.markup.growing", "inglenook.markup.formulas", "inglenook.markup.code"),
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,12 @@ class _Wish:
     folder: str
     tools: tuple[str, ...]
     offered: object  # It changes when a server has started.
+
+    def prefill(self, services: Services, model: LocalModel, cancel: Cancel) -> bool:
+        from inglenook.chat.prefill_ahead import prefill_ahead
+
+        chat = self.chat_id, self.settings, self.draft, self.files
+        return prefill_ahead(services, model, *chat, cancel, folder=self.folder, tools=self.tools)
 
     def goes_on_from(self, other: "_Wish") -> bool:
         same_start = self.draft.startswith(other.draft[:-_TAIL_CHARACTERS])
@@ -56,8 +67,7 @@ class IdleWork(QObject):
         self._tuning = Cancel()
         self._warm = self._watches_tools = False
         self._prefills_drafts = True
-        self._soon = QTimer(self, singleShot=True, interval=_READ_AFTER_MS)
-        self._soon.timeout.connect(self._prefill)
+        self._soon = Throttle(self, _READ_AFTER_MS, self._prefill)
         self._idle = QTimer(self, singleShot=True, interval=TUNE_AFTER_MS)
         self._idle.timeout.connect(self._tune)
         field.textChanged.connect(self._on_activity)
@@ -82,8 +92,7 @@ class IdleWork(QObject):
     def _on_activity(self) -> None:
         self.stop_tuning()
         self._idle.start()
-        if not self._soon.isActive():  # Restarting it would delay the prefill while typing lasts.
-            self._soon.start()
+        self._soon.request()
 
     def _wish(self) -> _Wish | None:
         state, chat = self._state, self._state.chat
@@ -127,17 +136,7 @@ class IdleWork(QObject):
                 state.threads.start(lambda *_: list(map(import_module, _FOR_THE_FIRST_ANSWER)))
             self._last = wish
             self._prefilling = state.threads.start(
-                lambda _, stop: prefill_ahead(
-                    state.services,
-                    model,
-                    wish.chat_id,
-                    wish.settings,
-                    wish.draft,
-                    wish.files,
-                    stop,
-                    folder=wish.folder,
-                    tools=wish.tools,
-                ),
+                lambda _, stop: wish.prefill(state.services, model, stop),
                 on_result=partial(setattr, self, "_prefills_drafts"),
                 on_error=lambda _error: state.models.check_loaded(),
                 on_end=self._on_prefilled,

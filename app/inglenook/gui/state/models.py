@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from threading import Event as Cancel
 
@@ -93,7 +92,7 @@ class Models(QObject):
 
         def choose(found: tuple[LocalModel | None, str]) -> None:
             model, crashed = found
-            self._choose(model, load=False)
+            self._choose(model)
             if model and not file and model.id == crashed:
                 self._threads.noticed.emit(Notice(_NOT_LOADED.fill(name=model.label)))
             elif model and not file:
@@ -153,7 +152,7 @@ class Models(QObject):
 
     def follow_move(self) -> None:
         if any(model and model.owned for model in (self.current, self.usual)):
-            self._threads.call(self._last_used, partial(self._choose, load=False))
+            self._threads.call(self._last_used, self._choose)
 
     def delete(self, model: LocalModel) -> None:
         def work(*_: object) -> None:
@@ -250,9 +249,9 @@ class Models(QObject):
 
         self._threads.call(lambda: self._services.library.load_settings(model), on_settings)
 
-    def _choose(self, model: LocalModel | None, *, load: bool) -> None:
+    def _choose(self, model: LocalModel | None) -> None:
         if model:
-            self.use(model, load=load)
+            self.use(model, load=False)
 
     def _last_used(self, *preferred: str) -> LocalModel | None:
         """The last model used, or one of ours: another app's may be too large to load unasked."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from inglenook.chat.pipeline import Outcome
 from inglenook.core.settings.kinds import Values
 from inglenook.gui.state.answers import Answers, LiveAnswer
 from inglenook.gui.state.typed.backlog import Backlog
@@ -15,6 +15,10 @@ from inglenook.gui.state.typed.unsent import Unsent, joined, typed_in
 from inglenook.gui.threads import Threads
 from inglenook.storage.history import History
 from inglenook.storage.records import Chat, StoredMessage, for_a_copy, is_temporary
+
+if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
+
 
 # A long chat opens on its end. The rest is read when the user scrolls up.
 _TAIL = 20
@@ -291,7 +295,7 @@ class OpenChat(QObject):
             self.reload()
         self.list_changed.emit()
 
-    def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
+    def _on_ended(self, live: LiveAnswer, outcome: "Outcome") -> None:
         if (answer := outcome.answer) and outcome.saved:
             self._newer[answer.id] = answer
             self._threads.after_calls(lambda: self._newer.pop(answer.id, None))

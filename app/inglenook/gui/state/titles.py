@@ -1,10 +1,10 @@
 """Has the model title the chats that were begun here, whenever nobody waits for it."""
 
 from threading import Event as Cancel
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from inglenook.chat.pipeline import Outcome
 from inglenook.chat.services import Services
 from inglenook.engines.capabilities import supports
 from inglenook.gui.state.answers import Answers, LiveAnswer
@@ -13,6 +13,10 @@ from inglenook.gui.state.open_chat import OpenChat
 from inglenook.gui.state.writing import WritingPreferences
 from inglenook.gui.threads import Threads
 from inglenook.library.local_model import LocalModel
+
+if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
+
 
 _AFTER_MS = 400  # A queued message goes first.
 
@@ -47,7 +51,7 @@ class Titles(QObject):
         if self._running and not self._is_free(self._running[0]):
             self._running[1].set()
 
-    def _on_ended(self, live: LiveAnswer, _outcome: Outcome) -> None:
+    def _on_ended(self, live: LiveAnswer, _outcome: "Outcome") -> None:
         # Other engines would lose the chat's cache, or send a request that may cost money.
         is_cheap = supports(live.model.engine, "chat_cache")
         if self._writing.model_titles and is_cheap and live.turn.begins_a_stored_chat:

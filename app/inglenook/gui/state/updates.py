@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from inglenook.core.errors import UserError
 from inglenook.gui.state.choices import Choices
 from inglenook.gui.threads import Threads
 from inglenook.library.updates import Release, latest_release, releases_page
@@ -47,7 +46,8 @@ class Updates(QObject):
             if release:
                 self.found.emit(release)
 
-        self._threads.enquire(self._untold_release, tell, _keep_quiet)
+        # Being offline is no news. The next hour brings another try.
+        self._threads.enquire(self._untold_release, tell, lambda _error: None)
 
     def _untold_release(self, cancel: Cancel) -> Release | None:
         last = self._preferences.get("updates", dict[str, Any]())
@@ -57,7 +57,3 @@ class Updates(QObject):
         release = latest_release(cancel)
         self._preferences.set("updates", {"checked_at": time.time(), "offered": release.version})
         return release if release.is_newer and release.version != last.get("offered") else None
-
-
-def _keep_quiet(_error: UserError) -> None:
-    """Being offline is no news. The next hour brings another try."""

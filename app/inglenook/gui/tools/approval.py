@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, QTimer, Signal
-from PySide6.QtGui import QKeySequence, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 
 from inglenook.gui.state.answers import Answers, Asking
@@ -17,13 +17,14 @@ from inglenook.gui.widgets.basics import (
     IconButton,
     clear,
     column,
+    key_text,
     label,
     row,
     set_tooltip,
 )
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.flow import FlowLayout
-from inglenook.gui.widgets.pages import Elided, tab_after, tab_stops
+from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_stops
 from inglenook.tools.approval import Decision
 from inglenook.tools.built_in import BUILT_IN
 
@@ -54,11 +55,10 @@ class ApprovalCard(QFrame):
                 say(text), partial(self.decide, decision), look
             )
             button.setAutoDefault(False)  # In a dialog, Enter must not choose for the user.
-            set_tooltip(button, _native(keys))
+            set_tooltip(button, key_text(keys))
             buttons.addWidget(button)
         self._keys = Elided(look="small")
-        head = row(self._title, self._enlarge)
-        head.setStretch(0, 1)
+        head = row(self._title, self._enlarge, grow=0)
         column(head, self._details, 2, line, self._keys, on=self, gap=5, margins=(14, 8, 12, 10))
         self._reading = QTimer(self, singleShot=True, interval=_UNREAD_MS)
         self._reading.timeout.connect(self._enable)
@@ -118,11 +118,11 @@ class ApprovalCard(QFrame):
         for decision, button in self._buttons.items():
             button.setVisible(self._is_offered(decision))
         keys = (
-            f"{_native(keys)} {say(text)}"
+            f"{key_text(keys)} {say(text)}"
             for decision, (text, _, keys) in DECISIONS.items()
             if self._is_offered(decision)
         )
-        self._keys.setText("  ·  ".join(keys))
+        self._keys.setText(joined(*keys))
         tab_after(self._enlarge, tab_stops(self)[1:])
 
     def _is_offered(self, decision: Decision) -> bool:
@@ -141,7 +141,3 @@ class ApprovalCard(QFrame):
             lines.addWidget(box := ExactText(caption, text, is_diff=is_diff))
             box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         show_dialog(self, self._title.text(), body, (), size=QSize(760, 560))
-
-
-def _native(keys: str) -> str:
-    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)

@@ -36,10 +36,7 @@ class ToolsChip(Button):
         self.setAccessibleName(self.tr("Tools for this chat…"))
         self.setAccessibleDescription(about := f"{', '.join(names)}\n{cost_line(state)}")
         set_tooltip(self, about)
-        if not (problem := self._problem(names) if names else None):
-            self.note.hide()
-        elif not self.note.is_telling(problem[0]):
-            self.note.tell(*problem)
+        self.note.keep_telling(*((names and self._problem(names)) or ("", None)))
 
     def _problem(self, names: list[str]) -> tuple[str, Offer] | None:
         state, model = self._state, self._state.models.current

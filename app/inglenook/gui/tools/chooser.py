@@ -29,7 +29,7 @@ from inglenook.gui.widgets.basics import (
     set_look,
     set_tooltip,
 )
-from inglenook.gui.widgets.dialogs import ask_for_folder
+from inglenook.gui.widgets.file_dialogs import ask_for_folder
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_before, tab_stops
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.switch import Switch
@@ -89,11 +89,8 @@ class ToolChooser(Sheet):
         keys = (str(key).rpartition("#")[0] for key in chat.details.get("allowed_tools", ()))
         allowed = brief(", ".join(dict.fromkeys(keys)))
         text = self.tr("Allowed without asking in this chat: {tools}").format(tools=allowed)
-        if not allowed:
-            self._allowed.hide()
-        elif not self._allowed.is_telling(text):
-            forget = partial(chat.change_details, allowed_tools=[])
-            self._allowed.tell(text, (self.tr("Ask again"), forget))
+        forget = partial(chat.change_details, allowed_tools=[])
+        self._allowed.keep_telling(allowed and text, (self.tr("Ask again"), forget))
 
     def _make_usual(self, on: bool) -> None:
         tools = self._state.chat.tools
@@ -122,8 +119,7 @@ class _SourceRow(QWidget):
         self._list = QWidget()
         self._tools = column(on=self._list, gap=1, margins=(theme().px(40) + 10, 4, 36, 0))
         words = column(row(Elided(title), self._badge, STRETCH), self._about, gap=1)
-        head = row(self.switch, words, self._again, self._cost, self._fold, gap=10)
-        head.setStretch(1, 1)
+        head = row(self.switch, words, self._again, self._cost, self._fold, gap=10, grow=1)
         head.setAlignment(self.switch, Qt.AlignmentFlag.AlignTop)
         column(head, self._list, on=self, gap=0)
         self._list.hide()

@@ -65,10 +65,8 @@ class ServerDetails(Sheet):
             self.reject()
             return
         show_state(self._badge, source)
-        if not source.problem or source.state == "unseen":
-            self._problem.hide()
-        elif not self._problem.is_telling(text := say(source.problem)):
-            self._problem.tell(text, problem=source.state == "failed")
+        problem = say(source.problem) if source.problem and source.state != "unseen" else ""
+        self._problem.keep_telling(problem, problem=source.state == "failed")
         self._run.show_as(self.tr("Stop") if source.state in _AT_WORK else self.tr("Start"))
         described = "\n\n".join(
             f"{joined(each.own_name, effect_of(each))}\n{each.tool.description.strip()}".strip()

@@ -125,8 +125,9 @@ class ServerForm(Sheet):
             take = Button(self.tr("Review…"), partial(self._ask, list(app.servers)))
             take.setAccessibleName(self.tr("Review the servers of {app}").format(app=app.app))
             take.setEnabled(bool(app.servers))
-            line = row(column(Elided(app.app), about, Elided(str(app.path), "small"), gap=1), take)
-            line.setStretch(0, 1)
+            line = row(
+                column(Elided(app.app), about, Elided(str(app.path), "small"), gap=1), take, grow=0
+            )
             self._found.addLayout(line)
 
     def _review(self) -> None:
@@ -135,7 +136,9 @@ class ServerForm(Sheet):
             read = partial(mcp_json.parse, text_of(self._pasted))
         else:
             read = partial(self._read_form, self._typed(), self._timeout.value())
-        self._state.threads.call(read, self.while_open(self._ask), self.while_open(self._refuse))
+        self._state.threads.call(
+            read, self.while_open(self._ask), self.while_open(self._news.tell_error)
+        )
 
     def _read_form(self, typed: list[str], timeout_s: int) -> list[ServerConfig]:
         name, target, lines, folder, _ = (text.strip() for text in typed)
@@ -182,7 +185,4 @@ class ServerForm(Sheet):
             if not self.gone:
                 self.accept()
 
-        tools.change(store, start, self.while_open(self._refuse))
-
-    def _refuse(self, error: UserError) -> None:
-        self._news.tell(say(error.phrase), problem=True)
+        tools.change(store, start, self.while_open(self._news.tell_error))

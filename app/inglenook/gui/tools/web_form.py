@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
-from inglenook.core.errors import UserError
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
@@ -92,15 +91,12 @@ class WebForm(Sheet):
         self._state.tools.change(
             lambda: choices.set_web(web, key),
             self.while_open(self._on_saved),
-            self.while_open(self._refuse),
+            self.while_open(self._news.tell_error),
         )
 
     def _on_saved(self) -> None:
         self.accept()
         self._then()
-
-    def _refuse(self, error: UserError) -> None:
-        self._news.tell(say(error.phrase), problem=True)
 
     def _offer_typing_back(self) -> None:
         state, window, web, then = self._state, self.main_window(), self._typed(), self._then

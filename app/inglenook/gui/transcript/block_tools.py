@@ -10,17 +10,17 @@ from PySide6.QtWidgets import QWidget
 from inglenook.gui.threads import Threads
 from inglenook.gui.transcript.document import DocumentWriter, cell_texts
 from inglenook.gui.transcript.saving import save_code
-from inglenook.gui.widgets.basics import IconButton, discard, set_look
+from inglenook.gui.widgets.basics import IconButton, copy_text, discard, set_look
 from inglenook.gui.widgets.copy_button import CopyButton
-from inglenook.markup.spreadsheet import Rows, cells_as_html, cells_as_text
+from inglenook.markup.spreadsheet import cells_as_html, cells_as_text
 
 _SIZE, _INSET = 28, 5
 
 
-def spreadsheet_data(rows: Rows) -> QMimeData:
+def text_and_html(text: str, html: str) -> QMimeData:
     data = QMimeData()
-    data.setText(cells_as_text(rows))
-    data.setHtml(cells_as_html(rows))
+    data.setText(text)
+    data.setHtml(html)
     return data
 
 
@@ -105,7 +105,7 @@ class BlockTools(QObject):
         return "\n".join(line.text for line in self.writer.blocks[span.head + 1 : span.last + 1])
 
     def _copy(self, number: int) -> None:
-        QGuiApplication.clipboard().setText(self._code(number))
+        copy_text(self._code(number))
 
     def _save(self, number: int) -> None:
         head = self.writer.blocks[self.writer.code[number].head]
@@ -125,8 +125,6 @@ class BlockTools(QObject):
             return cells_as_text(cells), cells_as_html(cells)
 
         def copy(forms: tuple[str, str]) -> None:
-            (data := QMimeData()).setText(forms[0])
-            data.setHtml(forms[1])
-            QGuiApplication.clipboard().setMimeData(data)
+            QGuiApplication.clipboard().setMimeData(text_and_html(*forms))
 
         self._threads.call(write, copy)

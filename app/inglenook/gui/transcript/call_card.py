@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication, QMouseEvent
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 from shiboken6 import isValid
 
@@ -24,6 +24,7 @@ from inglenook.gui.widgets.basics import (
     Button,
     clear,
     column,
+    copy_text,
     frame,
     label,
     row,
@@ -53,8 +54,9 @@ class CallCard(PartView):
         self.status = label(look="small")
         self._undo = Button(self.tr("Undo"), self._undo_change, "quiet")
         self._undo.setAccessibleName(self.tr("Undo the change to the file"))
-        self._head = row(self.fold, self._summary, self._undo, self.status, margins=(4, 1, 12, 1))
-        self._head.setStretch(1, 1)
+        self._head = row(
+            self.fold, self._summary, self._undo, self.status, margins=(4, 1, 12, 1), grow=1
+        )
         self._head.setAlignment(self.status, Qt.AlignmentFlag.AlignVCenter)
         self._content = QWidget()
         self._lines = column(on=self._content, gap=2, margins=(12, 0, 8, 10))
@@ -189,7 +191,7 @@ class CallCard(PartView):
         self, title: str, text: str, copied: Callable[[], str] | None = None
     ) -> PlainText:
         def copy() -> None:
-            QGuiApplication.clipboard().setText(copied() if copied else text)
+            copy_text(copied() if copied else text)
 
         button = CopyButton(self.tr("Copy: {name}").format(name=title), copy)
         self._lines.addLayout(row(Elided(title, "section"), STRETCH, button))

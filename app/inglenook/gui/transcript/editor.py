@@ -16,7 +16,6 @@ from inglenook.core.messages import Attachment, Image
 from inglenook.gui.chat.attachment_chips import Chip, FileChips
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.edits import Files
-from inglenook.gui.theme import theme
 from inglenook.gui.transcript.scroller import Scroller
 from inglenook.gui.widgets.basics import (
     STRETCH,
@@ -26,7 +25,7 @@ from inglenook.gui.widgets.basics import (
     row,
     set_tooltip,
 )
-from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.gui.widgets.file_dialogs import ask_for_files
 from inglenook.gui.widgets.message_input import MessageInput
 from inglenook.gui.widgets.pages import tab_after, tab_before
 from inglenook.gui.widgets.text_input import TextInput
@@ -50,8 +49,7 @@ class MessageEditor(QFrame):
         kind = MessageInput if message.role == "user" else TextInput
         self.field = field = kind(self.tr("Edit the message"), (2, _MOST_LINES), submits=True)
         field.setProperty("look", "bare")
-        theme().changed.connect(self._restyle)
-        self._restyle()
+        self.field.use_reading_font()
         self._chips = FileChips(state, self._remove)
         self._buttons = self._make_buttons()
         line = row(STRETCH, *self._buttons)
@@ -104,10 +102,6 @@ class MessageEditor(QFrame):
                 self.cancel()
             return True
         return super().event(event)
-
-    def _restyle(self) -> None:
-        self.field.setFont(theme().reading_font())
-        self.field.fit_height()
 
     def _send(self) -> None:
         if self._is_ready():

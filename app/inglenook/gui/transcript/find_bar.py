@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
 from inglenook.gui.state.app_state import AppState
+from inglenook.gui.throttle import Throttle
 from inglenook.gui.transcript.matching import MessageTexts, folded
 from inglenook.gui.transcript.message import MessageView
 from inglenook.gui.transcript.part_views import PartView
@@ -48,8 +49,7 @@ class FindBar(QFrame):
         ]
         close = IconButton("close", self.tr("Close find"), self.leave, size=28)
         row(self.field, self.tally, *self._steps, close, on=self, gap=2, margins=6)
-        self._marking = QTimer(self, singleShot=True, interval=20)
-        self._marking.timeout.connect(self._mark)
+        self._marking = Throttle(self, 20, self._mark)
         # Text changes under the marks as it streams, unfolds or is drawn.
         self._watch = QTimer(self, interval=200)
         self._watch.timeout.connect(self.mark_soon)
@@ -86,8 +86,8 @@ class FindBar(QFrame):
 
     def mark_soon(self) -> None:
         """What is built, or its text, has changed."""
-        if self._query and not self._marking.isActive():
-            self._marking.start()
+        if self._query:
+            self._marking.request()
 
     def event(self, event: QEvent) -> bool:
         # Escape closes the bar, and so must not reach the window's Stop shortcut.

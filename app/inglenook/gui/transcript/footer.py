@@ -15,10 +15,12 @@ from inglenook.gui.widgets.basics import (
     Button,
     IconButton,
     label,
+    pop_up_below,
     row,
     set_tooltip,
 )
 from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.gui.widgets.pages import joined
 from inglenook.markup.html import HtmlWriter
 from inglenook.storage.exporters.endings import ENDINGS, ending_of
 from inglenook.storage.records import StoredMessage
@@ -169,7 +171,7 @@ class Footer(QWidget):
         if usage and usage.output_tokens and usage.ttft_s:
             seconds = f"{usage.ttft_s:.{2 if usage.ttft_s < 10 else 0}f}"
             facts.append(self.tr("{s} s to first token").format(s=seconds))
-        return "  ·  ".join(filter(None, (*facts, message.details.model_name)))
+        return joined(*facts, message.details.model_name)
 
     def _more_facts(self) -> str:
         details = self._message.details
@@ -184,6 +186,4 @@ class Footer(QWidget):
         self._state.chat_actions.step_version(self._message, direction)
 
     def _show_menu(self) -> None:
-        self._menu.for_message(self._message).popup(
-            self.more.mapToGlobal(self.more.rect().bottomLeft())
-        )
+        pop_up_below(self.more, self._menu.for_message(self._message))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QToolTip
 
 from inglenook.gui.app.desktop import open_outside
 from inglenook.gui.theme import theme
-from inglenook.gui.transcript.block_tools import BlockTools, spreadsheet_data
+from inglenook.gui.transcript.block_tools import BlockTools, text_and_html
 from inglenook.gui.transcript.decorations import Decorator
 from inglenook.gui.transcript.document import CELLS_AT_ONCE, DocumentWriter
 from inglenook.gui.transcript.formats import CODE_PADDING, Formats
@@ -25,6 +25,7 @@ from inglenook.markup.growing import GrowingMarkdown
 from inglenook.markup.limits import limits_met
 from inglenook.markup.parser import is_safe_link
 from inglenook.markup.source_map import source_range
+from inglenook.markup.spreadsheet import cells_as_html, cells_as_text
 from inglenook.markup.verbatim import GrowingJson, GrowingLines
 
 FRAME_MS = 50
@@ -154,7 +155,7 @@ class MarkdownView(TextView):
 
     def createMimeDataFromSelection(self) -> QMimeData:
         if rows := self._writer.selected_cells(self.textCursor()):
-            return spreadsheet_data(rows)
+            return text_and_html(cells_as_text(rows), cells_as_html(rows))
         return super().createMimeDataFromSelection()
 
     def space_below(self) -> int:

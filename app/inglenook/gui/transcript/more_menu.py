@@ -3,22 +3,16 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from inglenook.gui.chat.model_choice import choose_models
 from inglenook.gui.models.wording import name_with_host
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.formulas import Formulas
-from inglenook.gui.widgets.basics import add_action, popup_menu
+from inglenook.gui.widgets.basics import add_action, copy_text, popup_menu
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.storage.records import InContext, StoredMessage
-
-
-def copy_markdown(message: StoredMessage) -> None:
-    QGuiApplication.clipboard().setText(message.text)
 
 
 class MoreMenu(QObject):
@@ -32,11 +26,15 @@ class MoreMenu(QObject):
     def for_message(self, message: StoredMessage) -> QMenu:
         state, actions = self._state, self._state.chat_actions
         menu, is_free = popup_menu(self._window.window()), not actions.busy
-        add_action(menu, self.tr("Copy as Markdown"), partial(copy_markdown, message))
+        add_action(menu, self.tr("Copy as Markdown"), partial(copy_text, message.text))
         if message.role == "assistant" and message.text:
             add_action(menu, self.tr("Save as a file…"), partial(self.save_wanted.emit, message))
-        fork = add_action(menu, self.tr("Fork into a new chat"), partial(actions.fork, message))
-        fork.setEnabled(not state.chat.temporary)
+        add_action(
+            menu,
+            self.tr("Fork into a new chat"),
+            partial(actions.fork, message),
+            enabled=not state.chat.temporary,
+        )
         menu.addSeparator()
         if message.role == "assistant" and message.parent_id is not None:
             self._add_for_an_answer(menu, message)
@@ -45,14 +43,21 @@ class MoreMenu(QObject):
             "excluded": self.tr("Leave out of the context"),
         }
         for use, text in marks.items():
-            mark = add_action(menu, text, partial(actions.mark, message, use))
-            mark.setCheckable(True)
-            mark.setChecked(message.details.in_context == use)
-            mark.setEnabled(is_free and not message.unfinished)
+            add_action(
+                menu,
+                text,
+                partial(actions.mark, message, use),
+                checked=message.details.in_context == use,
+                enabled=is_free and not message.unfinished,
+            )
         menu.addSeparator()
         text = self.tr("Delete this version") if len(message.versions) > 1 else self.tr("Delete")
-        delete = add_action(menu, text, partial(state.deletions.delete, message))
-        delete.setEnabled(is_free and not message.unfinished)
+        add_action(
+            menu,
+            text,
+            partial(state.deletions.delete, message),
+            enabled=is_free and not message.unfinished,
+        )
         return menu
 
     def fill_with_models(self, menu: QMenu, answer: StoredMessage) -> None:
@@ -67,27 +72,35 @@ class MoreMenu(QObject):
             )
 
     def _add_for_an_answer(self, menu: QMenu, answer: StoredMessage) -> None:
+        from inglenook.gui.chat.model_choice import choose_models
+
         state, actions = self._state, self._state.chat_actions
         is_free, models = not actions.busy, state.installed_models.usable
-        go_on = add_action(menu, self.tr("Continue"), partial(actions.resume, answer))
-        go_on.setEnabled(actions.may_resume(answer))
+        add_action(
+            menu,
+            self.tr("Continue"),
+            partial(actions.resume, answer),
+            enabled=actions.may_resume(answer),
+        )
         self.fill_with_models(others := menu.addMenu(self.tr("Answer again with")), answer)
         others.setEnabled(is_free and bool(models))
         self.fill_with_counts(several := menu.addMenu(self.tr("Several answers at once")), answer)
         several.setEnabled(is_free)
         ask = partial(choose_models, state, self._window, partial(actions.answer_with, answer))
-        add_action(menu, self.tr("Ask several models…"), ask).setEnabled(
-            is_free and len(models) > 1
+        add_action(menu, self.tr("Ask several models…"), ask, enabled=is_free and len(models) > 1)
+        add_action(
+            menu,
+            self.tr("Write the start myself…"),
+            partial(self.ask_for_start, answer),
+            enabled=is_free and actions.can_continue,
         )
-        begin = add_action(
-            menu, self.tr("Write the start myself…"), partial(self.ask_for_start, answer)
-        )
-        begin.setEnabled(is_free and actions.can_continue)
         menu.addSeparator()
-        compare = add_action(
-            menu, self.tr("Compare the versions…"), partial(self.compare_versions, answer)
+        add_action(
+            menu,
+            self.tr("Compare the versions…"),
+            partial(self.compare_versions, answer),
+            enabled=len(answer.versions) > 1 and is_free,
         )
-        compare.setEnabled(len(answer.versions) > 1 and is_free)
         add_action(menu, self.tr("Look inside…"), partial(self.inspect, answer))
         menu.addSeparator()
 

@@ -1,6 +1,5 @@
 """Saves a code block or one answer as a file."""
 
-import re
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from inglenook.chat.transfer_jobs import SAVED
 from inglenook.core.phrases import Phrase
 from inglenook.gui.threads import Threads
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.dialogs import ask_for_files
+from inglenook.gui.widgets.file_dialogs import ask_for_files, file_stem_for
 from inglenook.markup.code import file_name_for
 from inglenook.processes.child import ask_child, plainly
 
@@ -39,11 +38,9 @@ def save_answer(parent: QWidget, threads: Threads, text: str, title: str) -> Non
             on_result=lambda _: _tell(threads, paths[0]),
         )
 
-    name = re.sub(r'[\x00-\x1f<>:"/\\|?*…]', "", title)[:60].strip(" .") or "Inglenook"
     kinds = _ANSWER_KINDS.format(text=say(Phrase("saving", "Text")))
-    ask_for_files(
-        parent, say(Phrase("saving", "Save the answer")), kinds, save, save_as=f"{name}.md"
-    )
+    heading, name = say(Phrase("saving", "Save the answer")), f"{file_stem_for(title)}.md"
+    ask_for_files(parent, heading, kinds, save, save_as=name)
 
 
 def _write(path: Path, text: str) -> Path:

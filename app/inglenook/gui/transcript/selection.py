@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QPoint, Signal
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
 from inglenook.gui.transcript.markdown_view import MarkdownView
 from inglenook.gui.transcript.message import MessageView
 from inglenook.gui.transcript.part_views import TextPartView
 from inglenook.gui.transcript.text_view import TextView
-from inglenook.gui.widgets.basics import Button, add_action, popup_menu, row
+from inglenook.gui.widgets.basics import Button, add_action, copy_text, popup_menu, row
 from inglenook.storage.records import StoredMessage
 
 
@@ -116,9 +115,9 @@ class Selection(QFrame):
         self.hide()
         menu = popup_menu(self.window())
         has_selection = text.textCursor().hasSelection()
-        add_action(menu, self.tr("Copy"), text.copy).setEnabled(has_selection)
+        add_action(menu, self.tr("Copy"), text.copy, enabled=has_selection)
         if link := text.anchorAt(text.viewport().mapFromGlobal(place)):
-            add_action(menu, self.tr("Copy the link"), partial(_copy, link))
+            add_action(menu, self.tr("Copy the link"), partial(copy_text, link))
         add_action(menu, self.tr("Select all"), text.selectAll)
         if has_selection and (passage := self.passage()):
             menu.addSeparator()
@@ -135,7 +134,3 @@ class Selection(QFrame):
             if text.textCursor().hasSelection() and text.isVisibleTo(view)
         ]
         return max(selected, key=lambda pair: pair[1].hasFocus(), default=None)
-
-
-def _copy(text: str) -> None:
-    QGuiApplication.clipboard().setText(text)

@@ -1,11 +1,10 @@
 """The summary that the model is given in place of the messages above it. It can be typed in."""
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame
 
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.theme import theme
+from inglenook.gui.throttle import Throttle
 from inglenook.gui.widgets.basics import Button, column, label, row
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.storage.records import StoredMessage
@@ -20,17 +19,17 @@ class SummaryCard(QFrame):
         self._summaries, self._message = state.summaries, message
         self.field = TextInput(self.tr("Summary"), (1, 40))
         self.field.setProperty("look", "bare")
-        self.field.setFont(theme().reading_font())
-        self._timer = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
-        self._timer.timeout.connect(self._save)
+        self.field.use_reading_font()
+        self._timer = Throttle(self, _SAVE_AFTER_MS, self._save)
         remove = Button(self.tr("Remove"), self._remove, "quiet")
         remove.setAccessibleName(self.tr("Remove the summary"))
         hint = self.tr("The model reads this in place of the messages above. You can edit it.")
-        top = row(label(self.tr("Summary"), "section"), label(hint, "small", wrap=True), remove)
-        top.setStretch(1, 1)
+        top = row(
+            label(self.tr("Summary"), "section"), label(hint, "small", wrap=True), remove, grow=1
+        )
         column(top, self.field, on=self, gap=2, margins=(14, 8, 10, 10))
         self.show_message(message)
-        self.field.textChanged.connect(self._on_typed)
+        self.field.textChanged.connect(self._timer.request)
         state.chat.committing.connect(self._save)
 
     def show_message(self, message: StoredMessage) -> None:
@@ -41,10 +40,6 @@ class SummaryCard(QFrame):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._save()
-
-    def _on_typed(self) -> None:
-        if not self._timer.isActive():  # A restart would put off the save while typing lasts.
-            self._timer.start()
 
     def _save(self) -> None:
         if self.field.document().isModified() and self.field.text().strip():

@@ -6,6 +6,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame
 
+from inglenook.core.errors import UserError
+from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import (
     Button,
     IconButton,
@@ -38,8 +40,7 @@ class Banner(QFrame):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.button = Button("", self._accept)
         self.progress = ProgressLine(self.tr("Progress"))
-        line = row(self.message, self.button)
-        line.setStretch(0, 1)
+        line = row(self.message, self.button, grow=0)
         if closable:
             line.addWidget(IconButton("close", self.tr("Dismiss"), self._dismiss, size=28))
         column(line, self.progress, on=self, margins=(14, 9, 9, 9))
@@ -64,6 +65,16 @@ class Banner(QFrame):
         self.show()
         if self.isVisible():
             announce(self, text)
+
+    def tell_error(self, error: UserError, offer: Offer | None = None) -> None:
+        self.tell(say(error.phrase), offer, problem=True)
+
+    def keep_telling(self, text: str, offer: Offer | None = None, *, problem: bool = False) -> None:
+        """For a state that is checked often: it is announced once, and an empty text hides it."""
+        if not text:
+            self.hide()
+        elif not self.is_telling(text):
+            self.tell(text, offer, problem=problem)
 
     def is_telling(self, text: str) -> bool:
         return not self.isHidden() and self.message.text() == text

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QKeyEvent, QPaintEvent, QTextCharFormat
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPaintEvent, QTextCharFormat
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -31,25 +31,19 @@ Item = QWidget | QLayout | int | None
 Margins = int | tuple[int, int, int, int]
 
 
-def row(*items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0) -> QBoxLayout:
-    """A number among the items is a space of that size."""
-    return _box(QBoxLayout.Direction.LeftToRight, items, on, gap, margins)
+def row(
+    *items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0, grow: int = -1
+) -> QBoxLayout:
+    """A number among the items is a space. The item at index `grow` takes the spare room."""
+    box = column(*items, on=on, gap=gap, margins=margins, grow=grow)
+    box.setDirection(QBoxLayout.Direction.LeftToRight)
+    return box
 
 
 def column(
-    *items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0
+    *items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0, grow: int = -1
 ) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, items, on, gap, margins)
-
-
-def _box(
-    direction: QBoxLayout.Direction,
-    items: tuple[Item, ...],
-    on: QWidget | None,
-    gap: int,
-    margins: Margins,
-) -> QBoxLayout:
-    box = QBoxLayout(direction, on)
+    box = QBoxLayout(QBoxLayout.Direction.TopToBottom, on)
     box.setSpacing(gap)
     box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
     for item in items:
@@ -61,6 +55,7 @@ def _box(
             box.addLayout(item)
         else:
             box.addWidget(item)
+    box.setStretch(grow, 1)
     return box
 
 
@@ -122,10 +117,32 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def add_action(menu: QMenu, text: str, act: Callable[[], object]) -> QAction:
+def add_action(
+    menu: QMenu,
+    text: str,
+    act: Callable[[], object],
+    *,
+    enabled: object = True,
+    checked: bool | None = None,
+) -> QAction:
     action = menu.addAction(literal(text))
+    action.setEnabled(bool(enabled))
+    action.setCheckable(checked is not None)
+    action.setChecked(bool(checked))
     action.triggered.connect(lambda: act())
     return action
+
+
+def pop_up_below(button: QWidget, menu: QMenu) -> None:
+    menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+
+
+def copy_text(text: str) -> None:
+    QApplication.clipboard().setText(text)
+
+
+def key_text(keys: QKeySequence | str) -> str:
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
 
 
 def popup_menu(parent: QWidget) -> QMenu:

@@ -7,12 +7,19 @@ _GAP = 6
 
 
 class FlowLayout(QLayout):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, *, to_the_right: bool = False) -> None:
         self._items: list[QLayoutItem] = []
+        self._to_the_right = to_the_right
+        self._heights: dict[int, int] = {}  # Qt asks dozens of times for each change.
         super().__init__(parent)
         self.setContentsMargins(0, 0, 0, 0)
 
+    def invalidate(self) -> None:
+        self._heights.clear()
+        super().invalidate()
+
     def addItem(self, item: QLayoutItem) -> None:
+        self._heights.clear()
         self._items.append(item)
 
     def count(self) -> int:
@@ -22,6 +29,7 @@ class FlowLayout(QLayout):
         return self._items[index] if 0 <= index < len(self._items) else None
 
     def takeAt(self, index: int) -> QLayoutItem | None:
+        self._heights.clear()
         return self._items.pop(index) if 0 <= index < len(self._items) else None
 
     def sizeHint(self) -> QSize:
@@ -31,12 +39,17 @@ class FlowLayout(QLayout):
         return True
 
     def heightForWidth(self, width: int) -> int:
-        return max((place.bottom() + 1 for place in self._places(width)), default=0)
+        if width not in self._heights:
+            self._heights[width] = max((at.bottom() + 1 for at in self._places(width)), default=0)
+        return self._heights[width]
 
     def setGeometry(self, area: QRect) -> None:
         super().setGeometry(area)
-        for item, place in zip(self._items, self._places(area.width()), strict=True):
-            item.setGeometry(place.translated(area.topLeft()))
+        places = self._places(area.width())
+        spare = {place.top(): area.width() - place.right() - 1 for place in places}  # By line.
+        for item, place in zip(self._items, places, strict=True):
+            shift = spare[place.top()] if self._to_the_right else 0
+            item.setGeometry(place.translated(area.left() + shift, area.top()))
 
     def _places(self, width: int) -> list[QRect]:
         places, at, line = [], QPoint(), self.sizeHint().height()

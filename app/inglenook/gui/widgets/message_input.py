@@ -7,6 +7,8 @@ from PySide6.QtCore import QMimeData, Signal
 
 from inglenook.gui.widgets.text_input import TextInput
 
+LONG_PASTE_CHARACTERS = 10_000  # From here on, a pasted text becomes an attachment.
+
 
 class MessageInput(TextInput):
     paste_refused = Signal()

@@ -47,6 +47,4 @@ def switch_line(switch: QWidget, name: str, explanation: str) -> QBoxLayout:
     switch.setAccessibleName(name)
     switch.setAccessibleDescription(explanation)
     notes = [label(explanation, "small", wrap=True)] if explanation else []
-    line = row(column(Elided(name), *notes, gap=1), switch, gap=16)
-    line.setStretch(0, 1)
-    return line
+    return row(column(Elided(name), *notes, gap=1), switch, gap=16, grow=0)

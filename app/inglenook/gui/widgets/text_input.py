@@ -8,6 +8,8 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QResizeEvent, QTextLine, QTextOption
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
+from inglenook.gui.theme import theme
+
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -92,6 +94,14 @@ class TextInput(QPlainTextEdit):
         CompositionGuard(self)
         self.document().documentLayout().documentSizeChanged.connect(self.fit_height)
         self.textChanged.connect(self.fit_height)
+        self.fit_height()
+
+    def use_reading_font(self) -> None:
+        theme().changed.connect(self._take_reading_font)
+        self._take_reading_font()
+
+    def _take_reading_font(self) -> None:
+        self.setFont(theme().reading_font())
         self.fit_height()
 
     def text(self) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event as Cancel
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QBuffer, QObject, QTimer, Signal
+from PySide6.QtCore import QBuffer, QObject, Signal
 from PySide6.QtGui import QImage
 
 from inglenook.chat.services import Services
@@ -21,6 +21,7 @@ from inglenook.gui.state.models import Models
 from inglenook.gui.state.open_chat import OpenChat
 from inglenook.gui.state.typed.token_counts import TokenCounts
 from inglenook.gui.threads import Threads
+from inglenook.gui.throttle import Throttle
 from inglenook.storage.records import is_temporary
 
 if TYPE_CHECKING:
@@ -55,8 +56,7 @@ class Attachments(QObject):
         self._known: dict[str | None, tuple[File, ...]] = {}
         self._waiting = deque[_Reading]()  # The first is being read.
         self._arrived: list[tuple[_Reading, list[File]]] = []
-        self._gathering = QTimer(self, singleShot=True, interval=_GATHER_MS)
-        self._gathering.timeout.connect(self._add_arrived)
+        self._gathering = Throttle(self, _GATHER_MS, self._add_arrived)
         self._paths: dict[File, Path] = {}
         self.listings: dict[File, list[Phrase]] = {}
         self.progress: Progress | None = None
@@ -173,8 +173,7 @@ class Attachments(QObject):
                 self.listed.emit(outcome.listing)
         if self._waiting:
             self._read_next()
-            if not self._gathering.isActive():
-                self._gathering.start()
+            self._gathering.request()
         else:
             self._add_arrived()
 

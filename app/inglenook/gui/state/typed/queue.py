@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from inglenook.chat.pipeline import Outcome
 from inglenook.core.messages import Message, Reading, Text
 from inglenook.gui.state.answers import Answers, LiveAnswer
 from inglenook.gui.state.chat_actions import ChatActions
@@ -14,6 +14,10 @@ from inglenook.gui.state.open_chat import OpenChat
 from inglenook.gui.state.typed.edits import Files, files_among
 from inglenook.gui.state.typed.unsent import Unsent, joined
 from inglenook.storage.parts import part_from_json, part_to_json
+
+if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
+
 
 _FIELD = "queue"
 
@@ -89,7 +93,7 @@ class MessageQueue(QObject):
             self._keep(now, [*moving, *self._of(now)])
             self._keep(before, [])
 
-    def _on_ended(self, live: LiveAnswer, outcome: Outcome) -> None:
+    def _on_ended(self, live: LiveAnswer, outcome: "Outcome") -> None:
         chat_id = live.turn.chat.id
         has_ended_well = outcome.finish.reason in ("stop", "length") and not live.cancel.is_set()
         # Of several answers, the user has yet to choose one.

@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from inglenook.core.settings.kinds import Textual, Values
 from inglenook.core.settings.table import CHAT_SETTINGS
 from inglenook.gui.state.typed.backlog import Backlog
 from inglenook.gui.threads import Threads
+from inglenook.gui.throttle import Throttle
 from inglenook.gui.widgets.text_input import TextInput, text_of
 from inglenook.storage.database.errors import DamageError
 from inglenook.storage.history import History
@@ -33,8 +34,7 @@ class Unsent(QObject):
         self._texts: dict[Place, str] = {}
         self._waiting: dict[Place, str] = {}  # Changed since the last save, as readable text.
         self.is_loaded = False
-        self._timer = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
-        self._timer.timeout.connect(self.save)
+        self._timer = Throttle(self, _SAVE_AFTER_MS, self.save)
         threads.call(self._read, self._on_read, lambda _error: self._on_read({}))
 
     def get(self, chat_id: str | None, field: str) -> str:
@@ -45,8 +45,7 @@ class Unsent(QObject):
         if text != self.get(chat_id, field):
             self._texts[chat_id, field] = text
             self._waiting[chat_id, field] = text if readable is None else readable
-            if not self._timer.isActive():  # A restart would put off the save while typing lasts.
-                self._timer.start()
+            self._timer.request()
 
     def get_values(self, chat_id: str | None, field: str) -> dict[str, Any]:
         with suppress(ValueError, TypeError):
