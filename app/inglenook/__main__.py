@@ -21,15 +21,15 @@ def main() -> int:
         return run_command(arguments)
 
     from inglenook.core.files.folders import data_folder
-    from inglenook.gui.app.summons import Summons
+    from inglenook.gui.app.launch_request import LaunchRequest
 
-    summons = Summons.from_arguments(arguments)
-    if summons.send(data_folder()):
+    request = LaunchRequest.from_arguments(arguments)
+    if request.send(data_folder()):
         return 0
 
     from inglenook.gui.app.main import run_window
 
-    return run_window(summons)
+    return run_window(request)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from PySide6.QtWidgets import QApplication, QDialog
 from inglenook.chat.presets import put_presets
 from inglenook.chat.services import Services
 from inglenook.core.files.folders import data_folder
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.single_instance import SingleInstance
 from inglenook.gui.app.startup import Startup
-from inglenook.gui.app.summons import Summons
 from inglenook.gui.sidebar.rows import Place
 from inglenook.gui.theme import theme
 from tests.benchmarks.common import collect_as_the_app_does, judge, show, workplace
@@ -107,10 +107,10 @@ def main():
         )
     app = QApplication([])
     instance = SingleInstance(data_folder(), app)
-    instance.hand_over(Summons())
+    instance.hand_over(LaunchRequest())
     ui = Startup(app, None).workspace()
     collect_as_the_app_does(ui)
-    instance.summoned.connect(ui.summon)
+    instance.launched.connect(ui.handle_launch)
     instance.listen()
     ui.shell.activateWindow()
     run_until(

@@ -11,8 +11,8 @@ from PySide6.QtNetwork import QLocalSocket
 from PySide6.QtTest import QTest
 
 from inglenook.core.files.folders import settings_file
+from inglenook.gui.app.launch_request import LaunchRequest, address
 from inglenook.gui.app.single_instance import SingleInstance
-from inglenook.gui.app.summons import Summons, address
 from tests.support.helpers import PATIENCE_S
 
 
@@ -65,9 +65,9 @@ def test_the_key_may_come_from_the_environment(launch, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a pipe has no mode")
 def test_the_socket_for_a_second_launch_is_private_and_survives_nonsense(qtbot, qapp, tmp_path):
-    first, summons = SingleInstance(tmp_path, qapp), []
-    assert not first.hand_over(Summons())
-    first.summoned.connect(summons.append)
+    first, request = SingleInstance(tmp_path, qapp), []
+    assert not first.hand_over(LaunchRequest())
+    first.launched.connect(request.append)
     first.listen()
     try:
         (stray := QLocalSocket()).connectToServer(address(tmp_path))
@@ -75,8 +75,8 @@ def test_the_socket_for_a_second_launch_is_private_and_survives_nonsense(qtbot, 
         assert Path(stray.fullServerName()).stat().st_mode & 0o077 == 0
         stray.write(b"\xff[[[\n")
         stray.flush()
-        assert SingleInstance(tmp_path, qapp).hand_over(Summons(tmp_path / "a.gguf"))
-        qtbot.waitUntil(lambda: bool(summons), timeout=PATIENCE_S * 1000)
-        assert summons == [Summons(tmp_path / "a.gguf")]
+        assert SingleInstance(tmp_path, qapp).hand_over(LaunchRequest(tmp_path / "a.gguf"))
+        qtbot.waitUntil(lambda: bool(request), timeout=PATIENCE_S * 1000)
+        assert request == [LaunchRequest(tmp_path / "a.gguf")]
     finally:
         first.release()

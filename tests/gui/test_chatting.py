@@ -4,7 +4,7 @@ from PySide6.QtGui import QInputMethodEvent, QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSystemTrayIcon
 
-from inglenook.gui.app.summons import Summons
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.storage.unsent import read_unsent
 from tests.support.helpers import add_chat, child_processes, shown_texts
 from tests.support.tiny_models import CHATML, scripted_model
@@ -278,7 +278,7 @@ def test_closing_during_an_answer_names_it_and_can_carry_on(ticking, history):
     ticking.click("Carry on minimised")
     assert ticking.window.isMinimized()
     assert ticking.state.chat_actions.busy is True
-    ticking.ui.summon(Summons())
+    ticking.ui.handle_launch(LaunchRequest())
     ticking.window.close()
     ticking.click("Stop and quit")
     assert history.messages.branch(history.chats.all()[0].leaf_id)[-1].ending == "cancelled"

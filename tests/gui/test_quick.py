@@ -6,16 +6,16 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from inglenook.core.files.folders import data_folder
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.single_instance import SingleInstance
-from inglenook.gui.app.summons import Summons
 from tests.support.helpers import INGLENOOK, PATIENCE_S
 
 
 @pytest.mark.slow
 def test_a_second_launch_asks_about_the_clipboard_and_hands_the_chat_over(app, qapp):
     instance = SingleInstance(data_folder(), qapp)
-    assert not instance.hand_over(Summons())
-    instance.summoned.connect(app.ui.summon)
+    assert not instance.hand_over(LaunchRequest())
+    instance.launched.connect(app.ui.handle_launch)
     instance.listen()
     QApplication.clipboard().setText("茶 is tea")
     try:

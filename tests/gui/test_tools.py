@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPlainTextEdit
 
 from inglenook.core.messages import Attachment
-from inglenook.gui.app.summons import Summons
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.tools.consent import ConsentDialog
 from inglenook.gui.tools.review import ReviewDialog
 from inglenook.gui.tools.server_details import ServerDetails
@@ -217,7 +217,7 @@ def test_a_call_out_of_sight_is_shown_before_a_key_allows_it(calling, tea):
     assert not app.button("Review…")
 
     app.state.choices.set("default_tools", ["tea"])
-    app.ui.summon(Summons(quick=True))
+    app.ui.handle_launch(LaunchRequest(quick=True))
     app.wait((quick := app.ui.quick).isActiveWindow)
     quick.field.insertPlainText("Tea?")
     app.keys("Return")

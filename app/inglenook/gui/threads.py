@@ -91,7 +91,7 @@ class Threads(QObject):
         thread.start()
         return cancel
 
-    def enquire(
+    def query(
         self,
         function: Callable[[Cancel], T],
         on_result: Callable[[T], object],

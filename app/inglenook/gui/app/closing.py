@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QSystemTrayIcon, QWidget
 
-from inglenook.gui.app.summons import Summons
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.tray import Tray
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.basics import label
@@ -26,17 +26,17 @@ class Closing(QObject):
         window: QWidget,
         state: AppState,
         running: Callable[[], list[str]],
-        summon: Callable[[Summons], object],
+        handle_launch: Callable[[LaunchRequest], object],
     ) -> None:
         super().__init__(window)
         self._window = window
         self._running = running
-        self._state, self._summon = state, summon
+        self._state, self._handle_launch = state, handle_launch
         self.restarts = self._wants_restart = False
         self._confirmed = self._gives_up_unsaved = False
         self.tray: Tray | None = None
         self._watch = QTimer(self, interval=1000)
-        self._watch.timeout.connect(self._check)
+        self._watch.timeout.connect(self._tell_when_done)
         state.choices.changed.connect(self.update_tray)
 
     @property
@@ -47,7 +47,7 @@ class Closing(QObject):
         """Whether the program may end now. If not, the user may be asked what to do."""
         restart, self._wants_restart = self._wants_restart, False
         if by_its_button and self.stays_in_tray and not self._confirmed:
-            self._retreat()
+            self._hide_in_tray()
             return False
         if self._confirmed or not (work := self._running()):
             self.restarts = restart
@@ -64,7 +64,7 @@ class Closing(QObject):
                 (self.tr("Stop and restart"), partial(self.restart, confirmed=True))
                 if restart
                 else (self.tr("Stop and quit"), self.quit),
-                (carry_on, self._retreat if has_tray else self._window.showMinimized),
+                (carry_on, self._hide_in_tray if has_tray else self._window.showMinimized),
             ],
         )
         return False
@@ -102,7 +102,7 @@ class Closing(QObject):
         UnsavedDialog(self._state, self._window, self.quit, self.quit_even_if_unsaved).open()
         return False
 
-    def _retreat(self) -> None:
+    def _hide_in_tray(self) -> None:
         self._show_tray(True)
         self._window.hide()
         if self._running():
@@ -110,11 +110,11 @@ class Closing(QObject):
 
     def _show_tray(self, wanted: bool) -> None:
         if wanted and not self.tray:
-            self.tray = Tray(self._window, self._summon, self._window.close)
+            self.tray = Tray(self._window, self._handle_launch, self._window.close)
         if self.tray:
             self.tray.setVisible(wanted)
 
-    def _check(self) -> None:
+    def _tell_when_done(self) -> None:
         assert self.tray
         if not self._window.isVisible():
             if self._running():

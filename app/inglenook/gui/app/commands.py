@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractSlider
 
-from inglenook.gui.app.summons import Summons
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.workspace import Workspace
 from inglenook.gui.state.commands import Section
 from inglenook.gui.theme import theme
@@ -56,7 +56,7 @@ class Commands(QObject):
         workspace, page = self._workspace, self._workspace.chat_page
         add = partial(self._state.commands.add, Section.CHAT)
         add(self.tr("New chat"), "Ctrl+N", workspace.new_chat)
-        quick = partial(workspace.summon, Summons(quick=True))
+        quick = partial(workspace.handle_launch, LaunchRequest(quick=True))
         add(self.tr("Quick question"), "Ctrl+Shift+Space", quick)
         add(self.tr("Choose a preset…"), "Ctrl+P", partial(workspace.show_palette, "presets"))
         add(self.tr("Save these settings as a preset…"), "Shift+F2", self._save_preset)

@@ -12,15 +12,15 @@ from PySide6.QtWidgets import QApplication
 from inglenook.core.files.folders import data_folder
 from inglenook.core.garbage import resume_collector
 from inglenook.gui.app.desktop import APP_ID, MacApplication, reach_input_method, start_again
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.single_instance import SingleInstance
 from inglenook.gui.app.startup import Startup
-from inglenook.gui.app.summons import Summons
 
 if TYPE_CHECKING:
     from inglenook.gui.app.workspace import Workspace
 
 
-def run_window(summons: Summons) -> int:
+def run_window(request: LaunchRequest) -> int:
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         print(
@@ -37,7 +37,7 @@ def run_window(summons: Summons) -> int:
     app.setApplicationName("Inglenook")
     app.setQuitOnLastWindowClosed(False)  # The work may be carrying on in the tray.
     instance = SingleInstance(data_folder(), app)
-    if instance.hand_over(summons):
+    if instance.hand_over(request):
         return 0
     with ExitStack() as at_the_end:
 
@@ -46,24 +46,24 @@ def run_window(summons: Summons) -> int:
 
             at_the_end.enter_context(closing(start_log("app.log")))
 
-        startup = Startup(app, summons.file, shown=not summons.quick)
+        startup = Startup(app, request.file, shown=not request.quick)
         startup.bugs.catch_everything()
         startup.loading.connect(open_log, Qt.ConnectionType.SingleShotConnection)
-        startup.built.connect(lambda workspace: _take_charge(app, instance, workspace))
-        if summons.quick:
-            startup.workspace().summon(summons)
+        startup.built.connect(lambda workspace: _connect_workspace(app, instance, workspace))
+        if request.quick:
+            startup.workspace().handle_launch(request)
         status = app.exec()
     if startup.restarts:
         start_again()
     return status
 
 
-def _take_charge(app: QApplication, instance: SingleInstance, workspace: "Workspace") -> None:
+def _connect_workspace(app: QApplication, instance: SingleInstance, workspace: "Workspace") -> None:
     if isinstance(app, MacApplication):
-        app.file_opened.connect(lambda file: workspace.summon(Summons(file)))
+        app.file_opened.connect(lambda file: workspace.handle_launch(LaunchRequest(file)))
         workspace.open_files([app.early_file] if app.early_file else [])
     workspace.started.connect(instance.listen)
     workspace.started.connect(resume_collector)
-    instance.summoned.connect(workspace.summon)
+    instance.launched.connect(workspace.handle_launch)
     workspace.closed.connect(instance.release)
     workspace.closed.connect(app.exit)

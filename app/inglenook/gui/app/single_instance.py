@@ -1,4 +1,4 @@
-"""One window for each data folder. A second launch hands its summons over and leaves."""
+"""One window for each data folder. A second launch hands its request over and leaves."""
 
 import time
 from contextlib import suppress
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from inglenook.core.files.private import make_private_folder
-from inglenook.gui.app.summons import LOCK_NAME, Summons, address
+from inglenook.gui.app.launch_request import LOCK_NAME, LaunchRequest, address
 
 if TYPE_CHECKING:
     from PySide6.QtNetwork import QLocalServer
@@ -20,7 +20,7 @@ _LONGEST_MESSAGE_BYTES = 2**18
 class SingleInstance(QObject):
     """The lock decides who is first; the slow import of QtNetwork waits until it is needed."""
 
-    summoned = Signal(object)  # A Summons.
+    launched = Signal(object)  # A LaunchRequest.
 
     def __init__(self, folder: Path, parent: QObject) -> None:
         super().__init__(parent)
@@ -29,7 +29,7 @@ class SingleInstance(QObject):
         self._lock.setStaleLockTime(0)  # Stale means that its process is gone, however old it is.
         self._server: QLocalServer | None = None
 
-    def hand_over(self, summons: Summons) -> bool:
+    def hand_over(self, request: LaunchRequest) -> bool:
         """Whether another window took over."""
         with suppress(OSError):  # On a first run the lock has no folder yet.
             make_private_folder(self._folder)
@@ -37,7 +37,7 @@ class SingleInstance(QObject):
         while not self._lock.tryLock(0) and time.monotonic() < deadline:
             if self._lock.error() != QLockFile.LockError.LockFailedError:
                 break  # A read-only or full disk. The window will say so.
-            if summons.send(self._folder):
+            if request.send(self._folder):
                 return True
             time.sleep(0.05)  # It is still starting, or already closing.
         return False
@@ -66,7 +66,7 @@ class SingleInstance(QObject):
             if socket.canReadLine():
                 socket.deleteLater()
                 with suppress(ValueError, TypeError, RecursionError):
-                    self.summoned.emit(Summons.from_line(bytes(socket.readLine().data())))
+                    self.launched.emit(LaunchRequest.from_line(bytes(socket.readLine().data())))
 
         socket.readyRead.connect(read)
         read()

@@ -28,7 +28,7 @@ _STEPS = (
     "inglenook.gui.app.commands",
 )
 # Long enough for a key that is waiting to be handled and drawn.
-_BREATH_MS = 2
+_BETWEEN_STEPS_MS = 2
 
 
 class Startup(QObject):
@@ -48,11 +48,11 @@ class Startup(QObject):
         self._preferences = preferences
         self._steps = list(_STEPS)
         self._workspace: Workspace | None = None
-        self._timer = QTimer(self, singleShot=True, interval=_BREATH_MS)
+        self._timer = QTimer(self, singleShot=True, interval=_BETWEEN_STEPS_MS)
         self._timer.timeout.connect(self._step)
         self._timer.start(1000)  # A window that starts minimised is never painted.
         self._early = [
-            shell.first_painted.connect(self._breathe),
+            shell.first_painted.connect(self._schedule_step),
             shell.composer.field.submitted.connect(self._send_early),
             shell.closing.connect(self._close_early),
         ]
@@ -76,14 +76,14 @@ class Startup(QObject):
             self.built.emit(self._workspace)
         return self._workspace
 
-    def _breathe(self) -> None:
-        self._timer.start(_BREATH_MS)
+    def _schedule_step(self) -> None:
+        self._timer.start(_BETWEEN_STEPS_MS)
 
     def _step(self) -> None:
         if self._steps:
             self.loading.emit()
             importlib.import_module(self._steps.pop(0))
-            self._breathe()
+            self._schedule_step()
         else:
             self.workspace()
 

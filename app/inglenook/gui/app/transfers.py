@@ -18,7 +18,7 @@ from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import Button, column, label
 from inglenook.gui.widgets.dialogs import show_dialog, tell_lines
 from inglenook.gui.widgets.file_dialogs import ask_for_files, file_stem_for
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch
 from inglenook.processes.child import drain, run_in_child
 from inglenook.storage.records import Chat
@@ -91,7 +91,7 @@ class Transfers(Banner):
         offers = [(text, partial(choose_file, kind)) for kind, text in _FORMATS.items()]
         manuscript = Switch()
         explanation = self.tr("A manuscript: no questions, speakers or reasoning.")
-        line = switch_line(manuscript, self.tr("Only the answers"), explanation)
+        line = control_line(manuscript, self.tr("Only the answers"), explanation)
         column(label(hint, wrap=True), line, on=(body := QWidget()), gap=14)
         buttons = show_dialog(self, title, body, offers).findChildren(Button)
         (as_json,) = (button for button in buttons if button.text() == _FORMATS["json"])

@@ -7,21 +7,26 @@ from typing import cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon, QWidget
 
-from inglenook.gui.app.summons import Summons
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.theme import logo
 from inglenook.gui.widgets.basics import add_action
 
 
 class Tray(QSystemTrayIcon):
     def __init__(
-        self, window: QWidget, summon: Callable[[Summons], object], leave: Callable[[], object]
+        self,
+        window: QWidget,
+        handle_launch: Callable[[LaunchRequest], object],
+        leave: Callable[[], object],
     ) -> None:
         super().__init__(logo(), window)
-        self._summon = summon
+        self._handle_launch = handle_launch
         menu = QMenu(window)
-        add_action(menu, self.tr("Quick question"), lambda: summon(Summons(quick=True)))
-        clipboard = Summons(quick=True, clipboard=True)
-        add_action(menu, self.tr("Ask about the clipboard"), lambda: summon(clipboard))
+        add_action(
+            menu, self.tr("Quick question"), lambda: handle_launch(LaunchRequest(quick=True))
+        )
+        clipboard = LaunchRequest(quick=True, clipboard=True)
+        add_action(menu, self.tr("Ask about the clipboard"), lambda: handle_launch(clipboard))
         add_action(menu, self.tr("Open Inglenook"), self._come_back)
         menu.addSeparator()
         add_action(menu, self.tr("Quit"), leave)
@@ -35,11 +40,11 @@ class Tray(QSystemTrayIcon):
             self.activated.connect(self._on_activated)
 
     def _come_back(self) -> None:
-        self._summon(Summons())
+        self._handle_launch(LaunchRequest())
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == reason.MiddleClick:
-            self._summon(Summons(quick=True))
+            self._handle_launch(LaunchRequest(quick=True))
         elif reason != reason.Context:
             self._come_back()
 

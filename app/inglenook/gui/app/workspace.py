@@ -14,8 +14,8 @@ from inglenook.core.events import Progress
 from inglenook.core.phrases import Phrase
 from inglenook.gui.app.bugs import BugWatch
 from inglenook.gui.app.closing import Closing, bring_to_front
+from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.shell import Shell
-from inglenook.gui.app.summons import Summons
 from inglenook.gui.app.transfers import Transfers
 from inglenook.gui.app.update_news import UpdateNews
 from inglenook.gui.chat.page import ChatPage
@@ -53,7 +53,7 @@ class Workspace(QObject):
     ) -> None:
         super().__init__(shell)
         self._bugs = bugs
-        self._shut = False
+        self._is_closed = False
         self._warned = ""
         self._pages = shell.middle.pages
         self._models_page: ModelsPage | None = None
@@ -87,9 +87,11 @@ class Workspace(QObject):
         self.idle_work = IdleWork(state, shell.composer.field)
         self.tuning = Banner(closable=False, look="card")
         self._lay_out()
-        self.closing = Closing(shell, state, self._running_work, self.summon)
+        self.closing = Closing(shell, state, self._running_work, self.handle_launch)
         self._connect()
-        state.threads.call(lambda: state.services.preferences.get("last_chat", ""), self._greet)
+        state.threads.call(
+            lambda: state.services.preferences.get("last_chat", ""), self._open_first_page
+        )
 
     @property
     def models_page(self) -> "ModelsPage":
@@ -165,37 +167,38 @@ class Workspace(QObject):
                 self.banner.hide()
                 self.state.models.open_file(path)
 
-    def summon(self, summons: Summons) -> None:
-        if not summons.quick:
+    def handle_launch(self, request: LaunchRequest) -> None:
+        if not request.quick:
             bring_to_front(self.shell)
             self.closing.update_tray()
-            self.open_files([summons.file] if summons.file else [])
+            self.open_files([request.file] if request.file else [])
             return
         if not self.quick:
             from inglenook.gui.quick.window import QuickWindow
 
             self.quick = QuickWindow(self.state)
-            self.quick.handed_over.connect(self._take_over)
+            self.quick.handed_over.connect(self._continue_quick_chat)
             self.quick.closed.connect(self.closing.quit_if_unseen)
-        self.quick.open(clipboard=summons.clipboard)
+        self.quick.open(clipboard=request.clipboard)
 
     def on_closing(self, event: QCloseEvent) -> None:
-        if self._shut:
+        if self._is_closed:
             return
         layout = self.shell.saved_layout()
         if not self.closing.may_close(by_its_button=event.spontaneous()):
             event.ignore()
             return
-        self._shut = True
+        self._is_closed = True
         self.state.remember("window", layout)
         self.chat_page.shut_down()
         if self.quick:
             self.quick.shut_down()
         self.closed.emit()
 
-    def _take_over(self, chat_id: str | None, text: str, files: "list[Attachment]") -> None:
-        """From the quick window."""
-        self.summon(Summons())
+    def _continue_quick_chat(
+        self, chat_id: str | None, text: str, files: "list[Attachment]"
+    ) -> None:
+        self.handle_launch(LaunchRequest())
         self.state.chat.open(chat_id)
         self.chat_page.drafts.give_back(chat_id, text)
         self.state.attachments.add(files, chat_id)
@@ -256,7 +259,7 @@ class Workspace(QObject):
     def _connect(self) -> None:
         state, sidebar, shell = self.state, self.sidebar, self.shell
         shell.resized.connect(self._fill_settings)
-        shell.activated.connect(self._catch_up)
+        shell.activated.connect(self._refresh_lists)
         shell.files_dropped.connect(self._take_dropped)
         shell.closing.connect(self.on_closing)
         self.chat_page.welcome.more_wanted.connect(partial(self.show_palette, "presets"))
@@ -278,7 +281,7 @@ class Workspace(QObject):
         state.chat.switched.connect(self._remember_chat)
         state.answers.began.connect(self._remember_chat)
 
-    def _greet(self, last_chat: str) -> None:
+    def _open_first_page(self, last_chat: str) -> None:
         state = self.state
 
         def finish() -> None:
@@ -297,7 +300,7 @@ class Workspace(QObject):
             self.show_models()
         state.threads.after_calls(finish)
 
-    def _catch_up(self) -> None:
+    def _refresh_lists(self) -> None:
         """The command line may have added chats or models."""
         self.sidebar.refresh()
         self.state.maintenance.look_for_warnings()

@@ -10,7 +10,7 @@ from inglenook.chat.attachments.fit import estimated_tokens
 from inglenook.core.messages import Attachment, Reading, plain_text
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.state.typed.unsent import joined
+from inglenook.gui.state.typed.unsent import paragraphs
 from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.storage.records import StoredMessage
@@ -90,6 +90,6 @@ class LongTexts(QObject):
 
     def _ask_again(self, question: StoredMessage) -> None:
 
-        self._field.replace_text(joined(question.text, self._field.text()))
+        self._field.replace_text(paragraphs(question.text, self._field.text()))
         self._state.attachments.add(question.files, question.chat_id)
         self.offer_ways()

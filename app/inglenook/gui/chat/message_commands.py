@@ -43,11 +43,7 @@ class MessageCommands(QObject):
             lambda _: not actions.busy,
         )
         add(self.tr("Copy the message"), "Ctrl+Shift+C", self._copy)
-        add(
-            self.tr("Copy as Markdown"),
-            "Shift+F8",
-            lambda m: copy_text(m.text),
-        )
+        add(self.tr("Copy as Markdown"), "Shift+F8", lambda m: copy_text(m.text))
         add(
             self.tr("Previous version"),
             "Ctrl+[",

@@ -53,10 +53,7 @@ class ChatNotes(QWidget):
     def _about_saving(self) -> tuple[str, Offer | None]:
         state = self._state
         text = self.tr("Temporary chat. Nothing of it is saved, and it ends when you leave it.")
-        keep = (
-            self.tr("Keep this chat"),
-            state.keep_temporary_chat,
-        )
+        keep = (self.tr("Keep this chat"), state.keep_temporary_chat)
         return text * state.chat.temporary, None if state.chat_actions.busy else keep
 
     def _about_several_models(self) -> tuple[str, Offer | None]:

@@ -18,7 +18,7 @@ from inglenook.gui.chat.long_texts import LongTexts
 from inglenook.gui.chat.message_commands import MessageCommands
 from inglenook.gui.chat.notes import ChatNotes
 from inglenook.gui.chat.queue_list import QueueList
-from inglenook.gui.chat.reading import ReadingCommands
+from inglenook.gui.chat.reading_commands import ReadingCommands
 from inglenook.gui.chat.sight_note import SightNote
 from inglenook.gui.chat.welcome import Welcome
 from inglenook.gui.state.answers import LiveAnswer

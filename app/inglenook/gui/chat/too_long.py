@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from inglenook.chat.attachments.fit import larger_context
 from inglenook.core.messages import Attachment, Reading
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.state.typed.unsent import joined
+from inglenook.gui.state.typed.unsent import paragraphs
 from inglenook.gui.widgets.basics import STRETCH, Button, Item, column, frame, label, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import TextInput
@@ -39,7 +39,7 @@ class TooLongDialog(Sheet):
         message, self._has_files = field.text() if texts else "", bool(texts)
         state.unsent.follow(self.task, state.chat.id, _TASK, message)
         if message not in self.task.text():  # It is about to take the message's place.
-            self.task.set_text(joined(message, self.task.text()))
+            self.task.set_text(paragraphs(message, self.task.text()))
         examples = {
             self.tr("Translate"): self._to_translate((texts or [field.text()])[0][:5000]),
             self.tr("Rewrite"): self.tr(
@@ -83,7 +83,7 @@ class TooLongDialog(Sheet):
         self.task.setFocus()
         measure = partial(larger_context, state.services, model, tokens)
         self.finished.connect(
-            state.threads.enquire(measure, self._offer, lambda _error: self._offer(None)).set
+            state.threads.query(measure, self._offer, lambda _error: self._offer(None)).set
         )
 
     def _to_translate(self, sample: str) -> str:

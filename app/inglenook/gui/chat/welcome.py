@@ -10,15 +10,7 @@ from inglenook.chat.presets import NEEDS_CHINESE, Preset
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import logo, theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    clear,
-    column,
-    label,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, label, row, set_tooltip
 from inglenook.library.catalog import catalog, entry_for
 from inglenook.library.local_model import LocalModel
 

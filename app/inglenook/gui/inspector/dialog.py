@@ -69,9 +69,9 @@ class Inspector(Sheet):
             reason = self.tr(
                 "This needs the model that wrote the answer, which isn't on this computer."
             )
-        excuse = label(reason, "muted", wrap=True)
-        excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        return excuse
+        notice = label(reason, "muted", wrap=True)
+        notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        return notice
 
     def _branch(self, place: int, instead: TokenLogprob) -> None:
         assert self._trace

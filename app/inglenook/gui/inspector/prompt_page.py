@@ -32,7 +32,7 @@ class PromptPage(QWidget):
         line = row(self.verdict, label(self.tr("Token ids")), self._ids, grow=0)
         column(label(self._facts(), wrap=True), self.text, line, on=self)
         job = partial(prompt_of, state.services, answer, model)
-        self.cancel = state.threads.enquire(lambda stop: drain(job(stop)), self._show, self._fail)
+        self.cancel = state.threads.query(lambda stop: drain(job(stop)), self._show, self._fail)
 
     def _facts(self) -> str:
         if not (usage := self._answer.details.usage):

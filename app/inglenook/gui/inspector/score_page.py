@@ -42,7 +42,7 @@ class ScorePage(QWidget):
         self.cancel.set()
         if texts := [line for line in self.candidates.text().split("\n") if line.strip()]:
             self.results.setPlainText(self.tr("Reading…"))
-            self.cancel = self._threads.enquire(
+            self.cancel = self._threads.query(
                 lambda stop: drain(self._job(texts, stop)),
                 partial(self._show, texts),
                 lambda error: self.results.setPlainText(say(error.phrase)),

@@ -11,7 +11,7 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.downloads import Task
 from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
 from inglenook.gui.widgets.pages import joined
-from inglenook.gui.widgets.sheet import Sheet, switch_line
+from inglenook.gui.widgets.sheet import Sheet, control_line
 from inglenook.gui.widgets.switch import Switch
 from inglenook.library.conversion.jobs import make_in_library
 
@@ -49,7 +49,7 @@ class ConvertDialog(Sheet):
             ),
         ]
         self._advanced = QWidget(self)
-        column(*(switch_line(*o) for o in options[: 3 if is_gguf else 1]), on=self._advanced)
+        column(*(control_line(*o) for o in options[: 3 if is_gguf else 1]), on=self._advanced)
         self._advanced.hide()
         start = Button(self.tr("Start"), self._start, "primary")
         note = self.tr("The result is added to your models. The original stays as it is.")

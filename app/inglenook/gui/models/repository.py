@@ -104,7 +104,7 @@ class RepositoryView(ColumnPage):
             widget.hide()
         self.facts.setText(self.tr("Looking it up…"))
         work = partial(describe_repository, reference, mirror)
-        self._asking = self._state.threads.enquire(work, self._show, self._fail)
+        self._asking = self._state.threads.query(work, self._show, self._fail)
 
     def _fail(self, error: UserError) -> None:
         if not self.listing:

@@ -60,7 +60,7 @@ class HubSearch(QWidget):
         mirror = self._state.downloads.mirror
         self._tell(self.tr("Searching…"))
         work = partial(search_hub, words, mirror)
-        self._asking = self._state.threads.enquire(work, self._show, self._fail)
+        self._asking = self._state.threads.query(work, self._show, self._fail)
 
     def _show(self, hits: list[SearchHit]) -> None:
         self._tell("" if hits else self.tr("No GGUF model has that name. Try fewer words."))

@@ -89,7 +89,7 @@ class ServersDialog(Sheet):
         self._asking.set()
         self.news.tell(self.tr("Asking for its models…"))
         work = partial(self._servers.add, address, key.strip())
-        self._asking = self._state.threads.enquire(work, self._on_added, self.news.tell_error)
+        self._asking = self._state.threads.query(work, self._on_added, self.news.tell_error)
 
     def _on_added(self, names: list[str]) -> None:
         self.address.clear()
@@ -105,7 +105,7 @@ class ServersDialog(Sheet):
         for model in state.installed_models.all:
             if model.server and model.server[0] == endpoint:
                 state.models.unload(model.path)
-                state.models.let_go(model)
+                state.models.deselect(model)
 
         def restore(undo: Callable[[], None]) -> None:
             state.threads.start(lambda *_: undo(), on_end=refresh)
@@ -124,7 +124,5 @@ class ServersDialog(Sheet):
 
         self.news.hide()
         state.threads.start(
-            lambda *_: self._servers.remove(endpoint),
-            on_result=offer,
-            on_end=refresh,
+            lambda *_: self._servers.remove(endpoint), on_result=offer, on_end=refresh
         )

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QBoxLayout
 
 from inglenook.gui.widgets.pages import choice_box
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch
 
 
@@ -21,7 +21,7 @@ def choice_line(
     box.addItems(list(options.values()))
     box.setCurrentIndex(values.index(chosen) if chosen in values else 0)
     box.currentIndexChanged.connect(lambda index: choose(values[index]))
-    return switch_line(box, name, explanation)
+    return control_line(box, name, explanation)
 
 
 def toggle_line(
@@ -31,4 +31,4 @@ def toggle_line(
     switch.setChecked(on and possible)
     switch.setEnabled(possible)
     switch.toggled.connect(turn)
-    return switch_line(switch, name, explanation)
+    return control_line(switch, name, explanation)

@@ -9,7 +9,7 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import STRETCH, column
 from inglenook.gui.widgets.pages import captioned
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.text_input import TextInput, line_input
 
 
@@ -47,7 +47,7 @@ class NewChatsPage(QWidget):
                 choices["default_preset"],
                 partial(choices.set, "default_preset"),
             ),
-            switch_line(
+            control_line(
                 name, self.tr("Your name"), self.tr("For {{user}} in presets and character cards.")
             ),
             toggle_line(

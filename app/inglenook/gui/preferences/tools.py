@@ -19,7 +19,7 @@ from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
 from inglenook.gui.widgets.file_dialogs import ask_for_folder
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_stops
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.tools.choices import MAX_STEPS, WebChoices
 from inglenook.tools.source import Source
 from inglenook.tools.web.providers import PROVIDERS
@@ -80,7 +80,9 @@ class ToolsPage(QWidget):
             )
         )
         limit = self.tr("After that many, the model has to answer.")
-        self._options.addLayout(switch_line(steps, self.tr("Steps with tools in an answer"), limit))
+        self._options.addLayout(
+            control_line(steps, self.tr("Steps with tools in an answer"), limit)
+        )
         self._order_tabs()
 
     def _show(self, shown: _Shown) -> None:

@@ -24,7 +24,7 @@ from inglenook.gui.widgets.basics import (
     row,
 )
 from inglenook.gui.widgets.pages import ColumnPage, Elided, choice_box
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.storage.records import Project
@@ -60,9 +60,9 @@ class ProjectPage(ColumnPage):
         exact = self.tr("The model can quote only words that are really in your files.")
         column(
             self.meaning,
-            switch_line(self.exact, self.tr("Exact quotes"), exact),
-            switch_line(self.model, self.tr("Model"), self.tr("New chats here begin with it.")),
-            switch_line(self.tools, self.tr("Tools"), self.tr("New chats here may use them.")),
+            control_line(self.exact, self.tr("Exact quotes"), exact),
+            control_line(self.model, self.tr("Model"), self.tr("New chats here begin with it.")),
+            control_line(self.tools, self.tr("Tools"), self.tr("New chats here may use them.")),
             on=(card := frame("card")),
             gap=14,
             margins=(16, 14, 16, 14),

@@ -110,7 +110,7 @@ class SourceViewer(Sheet):
             return view, QImage.fromData(view.png) if isinstance(view, Page) else QImage()
 
         self._loading.set()
-        self._loading = self._state.threads.enquire(read, self._show, self._show_problem)
+        self._loading = self._state.threads.query(read, self._show, self._show_problem)
 
     def _show(self, loaded: tuple[Excerpt | Page, QImage]) -> None:
         view, image = loaded

@@ -19,7 +19,7 @@ from inglenook.core.tool_events import ToolCalled, ToolFinished, ToolStarted
 from inglenook.gui.app.closing import bring_to_front
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.state.typed.unsent import joined
+from inglenook.gui.state.typed.unsent import paragraphs
 from inglenook.gui.theme import room_for_a_window, theme
 from inglenook.gui.tools.decisions import DECISIONS
 from inglenook.gui.translation import say
@@ -226,7 +226,7 @@ class QuickWindow(QWidget):
             self.move(self.x(), self.y() - below)
 
     def _restore_draft(self) -> None:
-        self.field.set_text(joined(self._state.unsent.get(*_DRAFT), self.field.text()))
+        self.field.set_text(paragraphs(self._state.unsent.get(*_DRAFT), self.field.text()))
         self._on_typed()
 
     def _on_typed(self) -> None:

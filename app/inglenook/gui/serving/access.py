@@ -21,7 +21,7 @@ from inglenook.gui.widgets.basics import (
     row,
 )
 from inglenook.gui.widgets.pages import Elided, tab_after
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.server.defaults import KEY_VARIABLE
@@ -55,11 +55,9 @@ class AccessTab(QWidget):
         self._make_key = Button(self.tr("Make one"), self._fill_key)
         self._make_key.setAccessibleName(self.tr("Make a key"))
         self._copy_key = IconButton(
-            "copy",
-            self.tr("Copy the key"),
-            lambda: copy_text(self.key.text()),
+            "copy", self.tr("Copy the key"), lambda: copy_text(self.key.text())
         )
-        key_line = switch_line(self.key, self.tr("API key"), key_help)
+        key_line = control_line(self.key, self.tr("API key"), key_help)
         key_line.addWidget(self._make_key)
         key_line.addWidget(self._copy_key)
         self.key.textChanged.connect(self._show_state)
@@ -76,9 +74,9 @@ class AccessTab(QWidget):
         has_tray = QSystemTrayIcon.isSystemTrayAvailable()
         tray_help = self.tr("The server then goes on when you close the window.")
         column(
-            switch_line(self.port, self.tr("Port"), ""),
+            control_line(self.port, self.tr("Port"), ""),
             key_line,
-            switch_line(self.network, self.tr("Let in the local network"), network_help),
+            control_line(self.network, self.tr("Let in the local network"), network_help),
             self._locked,
             column(
                 label(self.tr("Allowed origins")),

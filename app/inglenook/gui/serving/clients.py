@@ -13,7 +13,7 @@ from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, copy_text, label, row
 from inglenook.gui.widgets.pages import choice_box
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.text_input import text_reader
 from inglenook.library.local_model import LocalModel
 from inglenook.server.snippets import FILES, snippets
@@ -58,7 +58,7 @@ class ClientsTab(QWidget):
         self.too_small = label(too_small, "small", wrap=True)
         column(
             model,
-            switch_line(self.keeping, say(_KEEPING.label), say(_KEEPING.help)),
+            control_line(self.keeping, say(_KEEPING.label), say(_KEEPING.help)),
             saved,
             row(label(self.tr("Client")), self.client, self.place, STRETCH, copy_snippet),
             self.too_small,

@@ -22,7 +22,7 @@ from inglenook.gui.widgets.basics import (
     scrolling,
 )
 from inglenook.gui.widgets.pages import tabs
-from inglenook.gui.widgets.sheet import Sheet, switch_line
+from inglenook.gui.widgets.sheet import Sheet, control_line
 from inglenook.gui.widgets.switch import Switch
 
 
@@ -60,7 +60,7 @@ class ServingDialog(Sheet):
         close = Button(self.tr("Close"), self.reject)
         self.fill(
             self.tr("Server for other apps"),
-            switch_line(self.switch, self.tr("Run the server"), explanation),
+            control_line(self.switch, self.tr("Run the server"), explanation),
             self._card,
             self.problem,
             self.tabs,

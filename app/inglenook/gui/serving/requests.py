@@ -45,13 +45,7 @@ class RequestsTab(QWidget):
         )
         footer = row(showing_text, Button(self.tr("Clear the log"), self._clear), gap=16, grow=0)
         column(
-            refusal,
-            self._empty,
-            self.list,
-            self.text,
-            footer,
-            on=self,
-            margins=(0, 2, 8, 0),
+            refusal, self._empty, self.list, self.text, footer, on=self, margins=(0, 2, 8, 0)
         ).setStretchFactor(self.list, 1)
         self.list.currentRowChanged.connect(self._show_chosen)
         serving.changed.connect(self._show_chosen)

@@ -82,8 +82,8 @@ class Editor(QWidget):
             control.installEventFilter(self)
 
     def show_supported(self, supported: bool) -> None:
-        excuse = self.tr("This model's engine can't honour this setting.")
-        set_tooltip(self, say(self.setting.help) if supported else excuse)
+        unsupported = self.tr("This model's engine can't honour this setting.")
+        set_tooltip(self, say(self.setting.help) if supported else unsupported)
 
     def explain(self) -> None:
         """Where there is room, the help is on the page and not in a tooltip."""

@@ -13,7 +13,7 @@ from inglenook.gui.settings.editors import Editor
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import clear, column, label, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_before
-from inglenook.gui.widgets.sheet import switch_line
+from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch
 
 
@@ -66,7 +66,7 @@ class DevicesEditor(QWidget):
                 name, facts = joined(device.name, device.description), self._facts(device)
                 if switch := self.switches.get(device):
                     switch.clicked.connect(self._on_clicked)
-                    self._lines.addLayout(switch_line(switch, name, facts))
+                    self._lines.addLayout(control_line(switch, name, facts))
                 else:
                     self._lines.addLayout(column(Elided(name), label(facts, "small"), gap=1))
             tab_before(then, list(self.switches.values()))

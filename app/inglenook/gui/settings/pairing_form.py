@@ -61,7 +61,7 @@ class PairingForm(QWidget):
 
         self.stop()
         self._tell(self.tr("Pairing…"))
-        self._cancel = self._threads.enquire(work, self._on_paired, self._on_failed)
+        self._cancel = self._threads.query(work, self._on_paired, self._on_failed)
 
     def stop(self) -> None:
         self._cancel.set()

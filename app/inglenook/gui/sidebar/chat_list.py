@@ -61,7 +61,9 @@ class ChatList(QListWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._ask_for_menu)
         self.itemChanged.connect(self._on_edited)
-        self.itemDelegate().closeEditor.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
+        self.itemDelegate().closeEditor.connect(
+            self._show_waiting_rows, Qt.ConnectionType.QueuedConnection
+        )
 
     @property
     def selected(self) -> list[Chat]:
@@ -261,7 +263,7 @@ class ChatList(QListWidget):
     def _on_edited(self, item: QListWidgetItem) -> None:
         self.renamed.emit(self.rows[self.row(item)], " ".join(item.text().split()))
 
-    def _catch_up(self) -> None:
+    def _show_waiting_rows(self) -> None:
         rows, self._waiting_rows = self._waiting_rows, None
         if rows is not None:
             self.show_rows(rows)

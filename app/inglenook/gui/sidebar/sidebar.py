@@ -51,7 +51,7 @@ class Sidebar(QFrame):
             self.tr("Empty the trash…"), lambda: self.filing.purge(self._trashed)
         )
         self.models = Button(self.tr("Models"), look="flat", icon="models")
-        self.trash = IconButton("trash", self.tr("Trash"), self._start_over)
+        self.trash = IconButton("trash", self.tr("Trash"), self._reload_from_top)
         self.trash.setCheckable(True)
         self.menu = IconButton("more", self.tr("Menu"))
         bottom = row(self.models, self.trash, self.menu, gap=2)
@@ -60,7 +60,7 @@ class Sidebar(QFrame):
         column(self.new_chat, self.search, *lists, bottom, on=self, margins=(10, 10, 7, 10))
         self.empty_trash.hide()
 
-        self.search.textChanged.connect(self._start_over)
+        self.search.textChanged.connect(self._reload_from_top)
         self.search.returnPressed.connect(self._choose_first)
         self.search.installEventFilter(self)
         self.list.chosen.connect(self._choose)
@@ -117,23 +117,23 @@ class Sidebar(QFrame):
         bar.clear.clicked.connect(lambda: chats.select({self._state.chat.id}))
 
     def _add_commands(self) -> None:
-        filing, meant = self.filing, self._meant
-        add = partial(self._state.commands.add, Section.CHAT, when=meant)
+        filing, targets = self.filing, self._targets
+        add = partial(self._state.commands.add, Section.CHAT, when=targets)
         add(
             self.tr("Rename the chat"),
             "F2",
-            lambda: self._start_renaming(*meant()),
-            when=lambda: len(meant()) == 1,
+            lambda: self._start_renaming(*targets()),
+            when=lambda: len(targets()) == 1,
         )
-        add(self.tr("Pin or unpin the chat"), "Ctrl+D", lambda: filing.toggle_pin(meant()))
+        add(self.tr("Pin or unpin the chat"), "Ctrl+D", lambda: filing.toggle_pin(targets()))
         add(
             self.tr("Move the chat to a folder…"),
             "Ctrl+Shift+D",
-            lambda: self._ask_where_to(meant()),
+            lambda: self._ask_where_to(targets()),
         )
-        add(self.tr("Delete the chat"), "Ctrl+Shift+Backspace", lambda: filing.delete(meant()))
+        add(self.tr("Delete the chat"), "Ctrl+Shift+Backspace", lambda: filing.delete(targets()))
 
-    def _meant(self) -> list[Chat]:
+    def _targets(self) -> list[Chat]:
         """The chats that a command is about: those picked in the list, or else the open one."""
         if self.list.hasFocus() or self.selection_bar.isVisible():
             return self.list.in_focus
@@ -168,7 +168,7 @@ class Sidebar(QFrame):
         else:
             self.filing.ask_for_title(chat)
 
-    def _start_over(self) -> None:
+    def _reload_from_top(self) -> None:
         self._limit = _PAGE
         self.list.finish_renaming()
         self.list.scrollToTop()

@@ -34,7 +34,7 @@ _LOOK_FOR_STOP_S = 0.05
 
 
 @dataclass(eq=False)
-class Asking:
+class PendingApproval:
     """A call that waits for the user's approval."""
 
     question: "Question"
@@ -52,11 +52,13 @@ class LiveAnswer:
     progress: Progress | None = None
     parts_done: PartsDone | None = None
     other_models: tuple[LocalModel, ...] = ()  # Those of the other answers, unless it writes all.
-    questions: list[Asking] = field(default_factory=list)  # Several answers may ask at once.
+    questions: list[PendingApproval] = field(
+        default_factory=list
+    )  # Several answers may ask at once.
     running: dict[str, float] = field(default_factory=dict)  # When each call began, by its id.
 
     @property
-    def asking(self) -> Asking | None:
+    def asking(self) -> PendingApproval | None:
         return self.questions[0] if self.questions else None
 
     @property
@@ -123,7 +125,7 @@ class Answers(QObject):
         live.cancel = self._threads.start(answer, on_result=partial(self._on_outcome, live))
         self.began.emit(live)
 
-    def decide(self, asking: Asking, decision: "Decision") -> None:
+    def decide(self, asking: PendingApproval, decision: "Decision") -> None:
         if not asking.decided.is_set():
             asking.decision = decision
             asking.decided.set()
@@ -150,10 +152,10 @@ class Answers(QObject):
 
     def _ask(self, live: LiveAnswer, question: "Question", cancel: Cancel) -> "Decision":
         """On the answer's thread."""
-        asking = Asking(question)
+        asking = PendingApproval(question)
 
         @self._threads.on_gui_thread
-        def tell(change: Callable[[Asking], None]) -> None:
+        def tell(change: Callable[[PendingApproval], None]) -> None:
             change(asking)
             self.asked.emit()
 

@@ -13,7 +13,7 @@ from inglenook.gui.state.models import Models
 from inglenook.gui.state.open_chat import OpenChat
 from inglenook.gui.state.presets import Presets
 from inglenook.gui.state.typed.resets import Resets
-from inglenook.gui.state.typed.unsent import Unsent, joined
+from inglenook.gui.state.typed.unsent import Unsent, paragraphs
 from inglenook.gui.threads import Threads
 from inglenook.library.local_model import LocalModel
 from inglenook.storage.history import History
@@ -89,7 +89,7 @@ class ChatPreset(QObject):
 
     def start_with(self, preset: Preset | None) -> Start:
         filled = self._filled(preset or Preset("", {}))
-        system = joined(self._choices["standing_instructions"].strip(), filled.system)
+        system = paragraphs(self._choices["standing_instructions"].strip(), filled.system)
         details = {"preset": filled.key, "speaker": filled.speaker, "greeting": filled.greeting}
         return Start(filled.with_system(system).settings, details)
 

@@ -40,13 +40,13 @@ class Task:
     error: UserError | None = None
     begun: bool = False
     # One that has begun, or has waited for its turn, waits out an outage rather than giving up.
-    patient: bool = False
+    waits_for_network: bool = False
     stop: Cancel | None = None
 
     @property
     def will_retry(self) -> bool:
         outage = self.state == "failed" and isinstance(self.error, HubUnreachableError)
-        return outage and (self.begun or self.patient)
+        return outage and (self.begun or self.waits_for_network)
 
     def fetches(self, other: Reference) -> bool:
         own = self.reference
@@ -70,7 +70,7 @@ class Downloads(QObject):
         self._installed_models = installed_models
         self._undo = undo
         # Cancelled downloads whose files stay while that can be undone.
-        self._spared: dict[Task, Step] = {}
+        self._undoable: dict[Task, Step] = {}
         self._saved: list[dict[str, Any]] = []
         self.tasks: list[Task] = []
         self.mirror = False
@@ -89,8 +89,8 @@ class Downloads(QObject):
         )
 
     def download(self, name: str, reference: Reference) -> None:
-        for spared, step in list(self._spared.items()):
-            if spared.fetches(reference):
+        for cancelled, step in list(self._undoable.items()):
+            if cancelled.fetches(reference):
                 self._undo.undo(step)
         if task := self.task_for(reference):
             self.resume(task)
@@ -98,7 +98,7 @@ class Downloads(QObject):
             self.add(Task(name, reference))
 
     def add(self, task: Task) -> None:
-        for step in list(self._spared.values()) if task.exclusive else ():
+        for step in list(self._undoable.values()) if task.exclusive else ():
             self._undo.end_offer(step)
         self.tasks.append(task)
         self._advance()
@@ -110,21 +110,21 @@ class Downloads(QObject):
         was_halted = task.state in ("paused", "failed")
 
         def take_back() -> None:
-            del self._spared[task]
+            del self._undoable[task]
             task.state = "paused" if was_halted else "waiting"
             if task not in self.tasks:
                 self.tasks.append(task)
             self._advance()
 
         def expire() -> None:
-            del self._spared[task]
+            del self._undoable[task]
             if task not in self.tasks:  # Otherwise it is discarded once it has stopped.
                 self._discard(task)
             self._save()
 
         if task.reference and task.begun and task.state != "cancelled":
             text = self.tr("The download of {name} was cancelled.").format(name=task.name)
-            self._spared[task] = self._undo.offer(text, take_back, expire=expire)
+            self._undoable[task] = self._undo.offer(text, take_back, expire=expire)
         self._halt(task, "cancelled")
 
     def resume(self, task: Task) -> None:
@@ -148,7 +148,12 @@ class Downloads(QObject):
             with suppress(TypeError, KeyError, AttributeError, UserError):
                 reference = Reference(**entry["reference"])
                 parse_reference(reference.repo)  # It becomes a path.
-                task = Task(str(entry["name"]), reference, begun=bool(entry["begun"]), patient=True)
+                task = Task(
+                    str(entry["name"]),
+                    reference,
+                    begun=bool(entry["begun"]),
+                    waits_for_network=True,
+                )
                 task.state = "paused" if entry["paused"] else "waiting"
                 task.fraction = float(entry.get("fraction", 0))
                 if entry.get("cancelled"):
@@ -165,7 +170,7 @@ class Downloads(QObject):
     def _advance(self) -> None:
         for task in [t for t in self.tasks if t.state == "cancelled" and not t.stop]:
             self.tasks.remove(task)
-            if task not in self._spared:
+            if task not in self._undoable:
                 self._discard(task)
         alone = next(
             (t for t in self.tasks if t.exclusive and t.state in ("waiting", "running")), None
@@ -182,7 +187,7 @@ class Downloads(QObject):
             clashes = (task.reference and task.reference.repo) in repos
             if task.state == "waiting" and free and not clashes:
                 self._start(task)
-            task.patient |= task.state == "waiting"
+            task.waits_for_network |= task.state == "waiting"
         self._save()
         self.changed.emit()
 
@@ -208,7 +213,7 @@ class Downloads(QObject):
                 self.advanced.emit(task)
 
         def on_result(model: LocalModel | None) -> None:
-            if step := self._spared.pop(task, None):
+            if step := self._undoable.pop(task, None):
                 self._undo.withdraw(step)
             self.tasks.remove(task)
             self._installed_models.refresh()
@@ -250,9 +255,9 @@ class Downloads(QObject):
             }
             # If the program ends before its files are removed, the next start removes them.
             | ({"cancelled": True, "paused": True} if task.state == "cancelled" else {})
-            for task in dict.fromkeys((*self.tasks, *self._spared))
+            for task in dict.fromkeys((*self.tasks, *self._undoable))
             if task.reference
-            if task.begun or task.patient or task.state != "failed"
+            if task.begun or task.waits_for_network or task.state != "failed"
         ]
         if entries != self._saved:
             self._saved = entries

@@ -18,7 +18,7 @@ from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
 from inglenook.storage.records import StoredMessage
 
-_READ_AFTER_MS = 300
+_PREFILL_AFTER_MS = 300
 TUNE_AFTER_MS = 60_000
 # After a change this near the end of a draft, its running prefill is still worth finishing.
 _TAIL_CHARACTERS = 200
@@ -30,7 +30,7 @@ _FOR_THE_FIRST_ANSWER = (
 
 
 @dataclass(frozen=True)
-class _Wish:
+class _PrefillInput:
     engine: object
     chat_id: str | None
     # The latest messages, which an edit or an exclusion changes without moving the leaf.
@@ -48,7 +48,7 @@ class _Wish:
         chat = self.chat_id, self.settings, self.draft, self.files
         return prefill_ahead(services, model, *chat, cancel, folder=self.folder, tools=self.tools)
 
-    def goes_on_from(self, other: "_Wish") -> bool:
+    def extends(self, other: "_PrefillInput") -> bool:
         same_start = self.draft.startswith(other.draft[:-_TAIL_CHARACTERS])
         return same_start and replace(self, draft=other.draft) == other
 
@@ -62,12 +62,12 @@ class IdleWork(QObject):
         super().__init__(field)
         self._state = state
         self._field = field
-        self._last: _Wish | None = None
+        self._last: _PrefillInput | None = None
         self._prefilling: Cancel | None = None
         self._tuning = Cancel()
         self._warm = self._watches_tools = False
         self._prefills_drafts = True
-        self._soon = Throttle(self, _READ_AFTER_MS, self._prefill)
+        self._soon = Throttle(self, _PREFILL_AFTER_MS, self._prefill)
         self._idle = QTimer(self, singleShot=True, interval=TUNE_AFTER_MS)
         self._idle.timeout.connect(self._tune)
         field.textChanged.connect(self._on_activity)
@@ -94,7 +94,7 @@ class IdleWork(QObject):
         self._idle.start()
         self._soon.request()
 
-    def _wish(self) -> _Wish | None:
+    def _prefill_input(self) -> _PrefillInput | None:
         state, chat = self._state, self._state.chat
         loaded = state.models.loaded_for(state.models.current)
         if (
@@ -113,7 +113,7 @@ class IdleWork(QObject):
             self._watches_tools = True
             state.tools.changed.connect(self._on_change)
         offered = state.tools.chosen if tools else None
-        return _Wish(
+        return _PrefillInput(
             loaded.engine,
             chat.id,
             messages,
@@ -126,17 +126,17 @@ class IdleWork(QObject):
         )
 
     def _prefill(self) -> None:
-        state, wish, model = self._state, self._wish(), self._state.models.current
+        state, wanted, model = self._state, self._prefill_input(), self._state.models.current
         if self._prefilling:
-            if not (wish and self._last and wish.goes_on_from(self._last)):
+            if not (wanted and self._last and wanted.extends(self._last)):
                 self._prefilling.set()
-        elif wish and model and wish != self._last:
+        elif wanted and model and wanted != self._last:
             if not self._warm:
                 self._warm = True
                 state.threads.start(lambda *_: list(map(import_module, _FOR_THE_FIRST_ANSWER)))
-            self._last = wish
+            self._last = wanted
             self._prefilling = state.threads.start(
-                lambda _, stop: wish.prefill(state.services, model, stop),
+                lambda _, stop: wanted.prefill(state.services, model, stop),
                 on_result=partial(setattr, self, "_prefills_drafts"),
                 on_error=lambda _error: state.models.check_loaded(),
                 on_end=self._on_prefilled,
@@ -157,7 +157,7 @@ class IdleWork(QObject):
             if isinstance(event, Progress):
                 self.tuning_advanced.emit(event)
 
-        if model and self._wish() and not self._state.answers.live:
+        if model and self._prefill_input() and not self._state.answers.live:
             self._tuning = self._state.threads.start(
                 lambda report, stop: drain(
                     services.scheduler.tune(services.spec_for(model), stop), report

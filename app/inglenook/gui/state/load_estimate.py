@@ -35,7 +35,7 @@ _SHAPING = [
 ]
 
 
-class _Enquiry(Generic[T]):
+class _CachedQuery(Generic[T]):
     """Slow work that runs again only when its input changes."""
 
     def __init__(self, threads: Threads, on_answer: Callable[[], None]) -> None:
@@ -52,7 +52,7 @@ class _Enquiry(Generic[T]):
         if question != self._question:
             self.cancel.set()
             self._question, self.pending = question, True
-            self.cancel = self._threads.enquire(work, self._take, partial(self._take, None))
+            self.cancel = self._threads.query(work, self._take, partial(self._take, None))
 
     def forget(self) -> None:
         self._question = None
@@ -71,8 +71,8 @@ class LoadEstimate(QObject):
         self._model = model
         self._values = resolve_model()
         self._following = False
-        self._hardware = _Enquiry[Hardware](state.threads, self._on_answer)
-        self._footprint = _Enquiry[Footprint](state.threads, self._on_answer)
+        self._hardware = _CachedQuery[Hardware](state.threads, self._on_answer)
+        self._footprint = _CachedQuery[Footprint](state.threads, self._on_answer)
         self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settled.timeout.connect(self._ask)
         self.chosen: list[Device] = []

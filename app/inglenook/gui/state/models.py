@@ -160,15 +160,15 @@ class Models(QObject):
             self._services.library.delete(model)
 
         self.stop_using(model.path)
-        self.let_go(model)
+        self.deselect(model)
         self._threads.start(work, on_end=self._installed_models.refresh)
 
     def forget(self, model: LocalModel) -> None:
         self.unload(model.path)
-        self.let_go(model)
+        self.deselect(model)
         self._installed_models.change(lambda: self._services.library.forget(model))
 
-    def let_go(self, model: LocalModel) -> None:
+    def deselect(self, model: LocalModel) -> None:
         if model == self.usual:
             self.usual = None
         if model == self.current:

@@ -11,7 +11,7 @@ from inglenook.core.settings.kinds import Values
 from inglenook.gui.state.answers import Answers, LiveAnswer
 from inglenook.gui.state.typed.backlog import Backlog
 from inglenook.gui.state.typed.undo import NEW_CHAT, Undo
-from inglenook.gui.state.typed.unsent import Unsent, joined, typed_in
+from inglenook.gui.state.typed.unsent import Unsent, paragraphs, typed_in
 from inglenook.gui.threads import Threads
 from inglenook.storage.history import History
 from inglenook.storage.records import Chat, StoredMessage, for_a_copy, is_temporary
@@ -315,7 +315,7 @@ class OpenChat(QObject):
             self.reload()
 
         self.unsaved[answer.id] = answer
-        text = joined(answer.reasoning, answer.text)
+        text = paragraphs(answer.reasoning, answer.text)
         self.backlog.write(answer.id, save, text, answer.chat_id, on_saved)
 
     def _make_new_again(self, chat: Chat) -> None:
@@ -343,5 +343,5 @@ def _merged(earlier: Values, later: Values) -> Values:
     for key in earlier.keys() & later.keys():
         first, second = earlier[key], later[key]
         if typed_in({key: first}) not in ("", typed_in({key: second})):
-            merged[key] = joined(first, second) if isinstance(first, str) else [*first, *second]
+            merged[key] = paragraphs(first, second) if isinstance(first, str) else [*first, *second]
     return merged

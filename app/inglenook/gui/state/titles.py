@@ -38,15 +38,15 @@ class Titles(QObject):
         self._running: tuple[LocalModel, Cancel] | None = None
         self._timer = QTimer(self, singleShot=True, interval=_AFTER_MS)
         self._timer.timeout.connect(self._write_next)
-        answers.began.connect(self._give_way)
+        answers.began.connect(self._cancel_if_busy)
         answers.ended.connect(self._on_ended)
-        models.changed.connect(self._give_way)
+        models.changed.connect(self._cancel_if_busy)
 
     def _is_free(self, model: LocalModel) -> bool:
         is_busy = self._answers.live or self._models.loading
         return not is_busy and self._models.loaded_for(model) is not None
 
-    def _give_way(self) -> None:
+    def _cancel_if_busy(self) -> None:
         """A preempted job would go on beside the user's, or load its model again."""
         if self._running and not self._is_free(self._running[0]):
             self._running[1].set()

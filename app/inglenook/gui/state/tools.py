@@ -126,7 +126,7 @@ class Tools(QObject):
             self._costing.set()
             self.cost = Cost(sum(map(estimated_cost, tools)))
             if tools and model and loaded and models.supports("show_prompt"):
-                self._costing = self._threads.enquire(
+                self._costing = self._threads.query(
                     partial(exact_cost, self._services, model, tools),
                     lambda tokens: self._show_cost(Cost(tokens, is_exact=True)),
                     self._on_refused,

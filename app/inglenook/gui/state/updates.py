@@ -31,7 +31,7 @@ class Updates(QObject):
 
     def check(self) -> None:
         self._cancel.set()
-        self._cancel = self._threads.enquire(latest_release, self.found.emit, self.failed.emit)
+        self._cancel = self._threads.query(latest_release, self.found.emit, self.failed.emit)
         self.asked.emit(self._cancel)
 
     def _follow_choice(self) -> None:
@@ -47,7 +47,7 @@ class Updates(QObject):
                 self.found.emit(release)
 
         # Being offline is no news. The next hour brings another try.
-        self._threads.enquire(self._untold_release, tell, lambda _error: None)
+        self._threads.query(self._untold_release, tell, lambda _error: None)
 
     def _untold_release(self, cancel: Cancel) -> Release | None:
         last = self._preferences.get("updates", dict[str, Any]())

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 
-from inglenook.gui.state.answers import Answers, Asking
+from inglenook.gui.state.answers import Answers, PendingApproval
 from inglenook.gui.theme import theme
 from inglenook.gui.tools.decisions import DECISIONS
 from inglenook.gui.tools.exact_text import ExactText
@@ -41,7 +41,7 @@ class ApprovalCard(QFrame):
     def __init__(self, answers: Answers) -> None:
         super().__init__()
         self._answers = answers
-        self.asking: Asking | None = None
+        self.asking: PendingApproval | None = None
         self.setProperty("look", "asking")
         self._title = Elided(look="strong")
         self._enlarge = IconButton("enlarge", self.tr("Show it larger"), self._show_larger, size=28)
@@ -64,7 +64,7 @@ class ApprovalCard(QFrame):
         self._reading.timeout.connect(self._enable)
         self.hide()
 
-    def ask(self, asking: Asking | None) -> None:
+    def ask(self, asking: PendingApproval | None) -> None:
         if asking is self.asking:
             return
         self.asking = asking
@@ -86,7 +86,7 @@ class ApprovalCard(QFrame):
         """In a low window, what is to be allowed needs the room. Tooltips still have the keys."""
         self._keys.setVisible(self.window().height() >= theme().px(_ROOMY_HEIGHT))
 
-    def _fill(self, asking: Asking) -> None:
+    def _fill(self, asking: PendingApproval) -> None:
         question = asking.question
         tool, source = (" ".join(name[:120].split()) for name in (question.tool, question.source))
         if source in (tool, *BUILT_IN):

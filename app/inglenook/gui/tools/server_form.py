@@ -18,7 +18,7 @@ from inglenook.gui.widgets.banner import Banner
 from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, label, row, scrolling
 from inglenook.gui.widgets.dialogs import DISCARDED
 from inglenook.gui.widgets.pages import Elided, captioned, tabs
-from inglenook.gui.widgets.sheet import Sheet, switch_line
+from inglenook.gui.widgets.sheet import Sheet, control_line
 from inglenook.gui.widgets.text_input import TextInput, line_input, text_area, text_of
 from inglenook.tools.servers import mcp_json, other_apps
 from inglenook.tools.servers.config import ServerConfig, join_command, split_command
@@ -74,7 +74,7 @@ class ServerForm(Sheet):
             captioned(self._target, target),
             captioned(self._pairs, pairs),
             captioned(self._folder),
-            switch_line(self._timeout, self.tr("Seconds to wait for a call"), ""),
+            control_line(self._timeout, self.tr("Seconds to wait for a call"), ""),
             STRETCH,
             on=(form := QWidget()),
             gap=12,

@@ -7,14 +7,7 @@ from contextlib import suppress
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from inglenook.core.messages import (
-    Attachment,
-    Part,
-    Reasoning,
-    Text,
-    Unknown,
-    well_formed,
-)
+from inglenook.core.messages import Attachment, Part, Reasoning, Text, Unknown, well_formed
 from inglenook.gui.chat.attachment_chips import show_text
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.formulas import Formulas

@@ -25,11 +25,7 @@ from inglenook.core.tool_calls import with_results_apart
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.call_card import CallCard
-from inglenook.gui.transcript.folded_views import (
-    FoldedView,
-    ReasoningView,
-    UnknownView,
-)
+from inglenook.gui.transcript.folded_views import FoldedView, ReasoningView, UnknownView
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.matching import folded
 from inglenook.gui.transcript.part_views import FilesView, MarkdownPartView, PartView, TextPartView

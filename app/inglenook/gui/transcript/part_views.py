@@ -5,11 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QWidget
 
-from inglenook.core.messages import (
-    File,
-    Part,
-    Text,
-)
+from inglenook.core.messages import File, Part, Text
 from inglenook.core.phrases import Phrase
 from inglenook.gui.chat.attachment_chips import FileChips
 from inglenook.gui.state.app_state import AppState

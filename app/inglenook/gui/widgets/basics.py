@@ -171,7 +171,7 @@ def _wire(button: QAbstractButton, look: str, act: Callable[[], object] | None) 
         button.clicked.connect(lambda: act())
 
 
-def _put_out(button: QAbstractButton) -> None:
+def _clear_hover(button: QAbstractButton) -> None:
     """A menu or a dialog swallows the pointer's leaving, and its button would stay lit."""
     button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
     button.update()
@@ -179,7 +179,7 @@ def _put_out(button: QAbstractButton) -> None:
 
 def _after_click(button: QAbstractButton) -> None:
     if QApplication.activePopupWidget() or QApplication.activeModalWidget():
-        _put_out(button)
+        _clear_hover(button)
 
 
 class Button(QPushButton):
@@ -206,7 +206,7 @@ class Button(QPushButton):
 
     def setMenu(self, menu: QMenu) -> None:
         super().setMenu(menu)
-        menu.aboutToHide.connect(lambda: _put_out(self))
+        menu.aboutToHide.connect(lambda: _clear_hover(self))
 
     def _tint(self) -> None:
         if self._icon:

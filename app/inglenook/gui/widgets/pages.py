@@ -16,14 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from inglenook.gui.widgets.basics import (
-    Item,
-    column,
-    label,
-    scrolling,
-    set_tooltip,
-    side_margin,
-)
+from inglenook.gui.widgets.basics import Item, column, label, scrolling, set_tooltip, side_margin
 
 
 class ColumnPage(QScrollArea):

@@ -43,7 +43,7 @@ class Sheet(QDialog):
         return lambda *values: self.gone or callback(*values)
 
 
-def switch_line(switch: QWidget, name: str, explanation: str) -> QBoxLayout:
+def control_line(switch: QWidget, name: str, explanation: str) -> QBoxLayout:
     switch.setAccessibleName(name)
     switch.setAccessibleDescription(explanation)
     notes = [label(explanation, "small", wrap=True)] if explanation else []

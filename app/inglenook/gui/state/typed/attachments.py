@@ -31,7 +31,7 @@ _GATHER_MS = 250  # Each change stores the whole draft, so many files are added 
 
 
 @dataclass(eq=False)
-class _Reading:
+class _PendingFile:
     path: Path
     owner: str | None
     read: Callable[[Report, Cancel], "Attached"]
@@ -54,8 +54,8 @@ class Attachments(QObject):
         self._services, self._threads, self._chat = services, threads, chat
         self._owner = chat.id
         self._known: dict[str | None, tuple[File, ...]] = {}
-        self._waiting = deque[_Reading]()  # The first is being read.
-        self._arrived: list[tuple[_Reading, list[File]]] = []
+        self._waiting = deque[_PendingFile]()  # The first is being read.
+        self._arrived: list[tuple[_PendingFile, list[File]]] = []
         self._gathering = Throttle(self, _GATHER_MS, self._add_arrived)
         self._paths: dict[File, Path] = {}
         self.listings: dict[File, list[Phrase]] = {}
@@ -76,11 +76,11 @@ class Attachments(QObject):
         return [reading.path for reading in readings if reading.owner == self._owner]
 
     def read(self, paths: Sequence[Path]) -> None:
-        self._enqueue(*(_Reading(p, self._owner, partial(self.attached, p)) for p in paths))
+        self._enqueue(*(_PendingFile(p, self._owner, partial(self.attached, p)) for p in paths))
 
     def read_picture(self, picture: QImage) -> None:
         read = partial(self.attached, picture)
-        self._enqueue(_Reading(Path(self.tr("Pasted picture")), self._owner, read))
+        self._enqueue(_PendingFile(Path(self.tr("Pasted picture")), self._owner, read))
 
     def read_as(self, source: Path | Attachment, encoding: str) -> None:
         """Reads a file that was refused, or an attached one again."""
@@ -98,7 +98,7 @@ class Attachments(QObject):
             return Attached([read_as(self._services.documents, named.name, data, encoding, cancel)])
 
         named = path or Path(source.name)
-        self._enqueue(_Reading(named, self._owner, read, file))
+        self._enqueue(_PendingFile(named, self._owner, read, file))
 
     def stop_reading(self) -> None:
         for reading in list(self._waiting):
@@ -134,7 +134,7 @@ class Attachments(QObject):
         name = Path(self.tr("Pasted picture"))
         return Attached(documents.read_files(name, "", cancel, bytes(file.data().data())))
 
-    def _enqueue(self, *readings: _Reading) -> None:
+    def _enqueue(self, *readings: _PendingFile) -> None:
         was_idle = not self._waiting
         self._waiting += readings
         if was_idle and readings:

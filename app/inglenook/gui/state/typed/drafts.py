@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject
 
 from inglenook.gui.state.open_chat import OpenChat
-from inglenook.gui.state.typed.unsent import Unsent, joined
+from inglenook.gui.state.typed.unsent import Unsent, paragraphs
 from inglenook.gui.widgets.text_input import TextInput
 
 
@@ -24,7 +24,7 @@ class Drafts(QObject):
 
     def give_back(self, chat_id: str | None, text: str) -> None:
         """Put a question that was refused in front of whatever has been typed since."""
-        self._unsent.put(chat_id, "", joined(text, self._unsent.get(chat_id, "")))
+        self._unsent.put(chat_id, "", paragraphs(text, self._unsent.get(chat_id, "")))
         self._show()
         self.save()
 
@@ -37,7 +37,7 @@ class Drafts(QObject):
 
     def _on_loaded(self) -> None:
         typed = self._field.text()
-        self._field.set_text(joined(self._unsent.get(self._owner, ""), typed))
+        self._field.set_text(paragraphs(self._unsent.get(self._owner, ""), typed))
         self._field.document().setModified(bool(typed))
         self._keep()
 

@@ -12,7 +12,7 @@ from inglenook.gui.state.answers import Answers, LiveAnswer
 from inglenook.gui.state.chat_actions import ChatActions
 from inglenook.gui.state.open_chat import OpenChat
 from inglenook.gui.state.typed.edits import Files, files_among
-from inglenook.gui.state.typed.unsent import Unsent, joined
+from inglenook.gui.state.typed.unsent import Unsent, paragraphs
 from inglenook.storage.parts import part_from_json, part_to_json
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class MessageQueue(QObject):
         ]
         stored = json.dumps(records, ensure_ascii=False) if records else ""
         self._read[chat_id] = stored, messages
-        self._unsent.put(chat_id, _FIELD, stored, joined(*(m.text for m in messages)))
+        self._unsent.put(chat_id, _FIELD, stored, paragraphs(*(m.text for m in messages)))
         self._unsent.save()
         self.changed.emit()
 

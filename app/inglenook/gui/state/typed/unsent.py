@@ -100,10 +100,10 @@ class Unsent(QObject):
 def typed_in(values: Values) -> str:
     """The texts among some settings, as a person would read them."""
     typed = (value for key, value in values.items() if key in _TEXTUAL)
-    return joined(
+    return paragraphs(
         *("\n".join(map(str, v)) if isinstance(v, list | tuple) else str(v) for v in typed)
     )
 
 
-def joined(*texts: str) -> str:
+def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))

@@ -11,19 +11,19 @@ from typing import NamedTuple
 LOCK_NAME = "window.lock"
 
 
-class Summons(NamedTuple):
+class LaunchRequest(NamedTuple):
     file: Path | None = None
     quick: bool = False
     clipboard: bool = False
 
     @classmethod
-    def from_arguments(cls, arguments: list[str]) -> "Summons":
+    def from_arguments(cls, arguments: list[str]) -> "LaunchRequest":
         if "--quick" in arguments:
             return cls(quick=True, clipboard="--clipboard" in arguments)
         return cls(Path(arguments[0]) if arguments and arguments[0] else None)
 
     @classmethod
-    def from_line(cls, line: bytes) -> "Summons":
+    def from_line(cls, line: bytes) -> "LaunchRequest":
         file, quick, clipboard = json.loads(line)
         return cls(Path(file) if file else None, quick is True, clipboard is True)
 
