@@ -10,7 +10,7 @@ from pathlib import Path
 
 from inglenook.chat import character_cards
 from inglenook.chat.presets import MAX_NAME, Preset, own_presets, put_presets
-from inglenook.core.errors import UserError, explain_file_errors
+from inglenook.core.errors import MALFORMED, UserError, explain_file_errors
 from inglenook.core.files.atomic import replacing
 from inglenook.core.files.outputs import check_output
 from inglenook.core.messages import well_formed
@@ -120,15 +120,7 @@ def _read(path: Path, say: Callable[[Phrase], str], result: PresetImport) -> lis
         # Half an emoji, as a cut text can end in, could not be stored.
         record = json.loads(well_formed(json.dumps(json.loads(data), ensure_ascii=False)))
         found = list(_entries(record, say, result.notes))
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        OSError,
-        SyntaxError,
-    ):
+    except (*MALFORMED, OSError, SyntaxError):
         raise UserError(_NO_PRESET, path=path) from None
     presets = []
     for name, stored in found:

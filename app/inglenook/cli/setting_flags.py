@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from inglenook.core.errors import SettingError, UserError
-from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Choice, Setting, Text, TextList, Toggle
 from inglenook.core.settings.table import SETTINGS
-from inglenook.documents.plain import read_text
+from inglenook.documents.plain import NO_TEXT, read_text
 from inglenook.engines.capabilities import EngineName, check_supported
 
 
@@ -49,7 +48,7 @@ def _given(value: object) -> object:
     if not isinstance(value, Path):
         return value
     if not (text := read_text(value)).strip():  # An empty file would constrain nothing.
-        raise UserError(Phrase("errors", "{path} holds no text. Choose another file."), path=value)
+        raise UserError(NO_TEXT, path=value)
     return text
 
 

@@ -15,6 +15,9 @@ from inglenook.core.files.folders import log_folder
 from inglenook.core.files.windows_names import LONGEST_PATH, is_too_long
 from inglenook.core.phrases import Phrase
 
+# What code raises that takes a file's JSON for granted, when that has another shape.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
 
 class UserError(Exception):
     def __init__(self, phrase: Phrase, **values: Any) -> None:

@@ -20,7 +20,7 @@ from inglenook.documents.limits import (
 )
 from inglenook.documents.notation import write_scripts
 from inglenook.documents.omissions import without_marks
-from inglenook.documents.plain import MAX_TEXT_BYTES, plain_text
+from inglenook.documents.plain import MAX_TEXT_BYTES, NO_TEXT, plain_text
 from inglenook.documents.source import Source
 from inglenook.documents.unrounded import take_out
 
@@ -60,8 +60,7 @@ def read_file(
             text, encoding = plain_text(path, file.read(MAX_TEXT_BYTES + 1), encoding)
             text, unrounded = well_formed(text).replace(PAGE_BREAK, "\n"), ()
     if not without_marks(text).strip():
-        phrase = Phrase("errors", "{path} holds no text. Choose another file.")
-        raise NoTextError(phrase, path=path)
+        raise NoTextError(NO_TEXT, path=path)
     return [Attachment(source.name, text, encoding, unrounded), *(source.scans or ())]
 
 

@@ -15,6 +15,7 @@ from inglenook.documents.streams import is_stream, read_stream
 # No encoding takes more than four bytes for a character.
 MAX_TEXT_BYTES = 4 * MAX_ATTACHMENT_CHARACTERS + 4
 READ_AS = Phrase("notices", "{name} was read as {encoding}.")
+NO_TEXT = Phrase("errors", "{path} holds no text. Choose another file.")
 _BINARY = Phrase(
     "errors", "{path} is not text. Attach text, code, CSV, PDF, Word, Excel or PowerPoint."
 )

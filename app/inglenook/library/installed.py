@@ -48,7 +48,7 @@ class Library:
     @property
     def folder(self) -> Path:
         chosen = self._preferences.get("models_folder", "")
-        return _expanded(chosen) if chosen else default_models_folder()
+        return Path(chosen) if chosen else default_models_folder()
 
     @property
     def added_folders(self) -> list[Path]:
@@ -169,8 +169,7 @@ class Library:
                 (folder / inner).rmdir()
 
     def load_settings(self, model: LocalModel) -> Values:
-        saved = self._preferences.get("model_settings", dict[str, object]()).get(model.id)
-        return saved if isinstance(saved, dict) else {}
+        return self._preferences.get("model_settings", dict[str, Values]()).get(model.id, {})
 
     def set_load_settings(self, model: LocalModel, settings: Values) -> None:
         self._preferences.update(
@@ -229,12 +228,11 @@ class Library:
         return [*(("folder", folder) for folder in self.added_folders), *known_places()]
 
     def _paths(self, key: str) -> list[Path]:
-        texts = self._preferences.get(key, list[object]())
-        return [_expanded(text) for text in texts if isinstance(text, str) and "\0" not in text]
+        return list(map(Path, self._preferences.get(key, list[str]())))
 
     def _change_paths(self, key: str, path: Path, *, wanted: bool) -> None:
         def change(old: list[str]) -> list[str]:
-            return [text for text in old if _expanded(str(text)) != path] + [str(path)] * wanted
+            return [text for text in old if Path(text) != path] + [str(path)] * wanted
 
         self._preferences.update(key, list[str](), change)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from inglenook.core.errors import UserError, check_cancel, explain_file_errors
 from inglenook.core.events import Event, Notice, Progress
-from inglenook.core.files.atomic import sync_folder, with_retries
+from inglenook.core.files.atomic import sync_file, sync_folder, with_retries
 from inglenook.core.files.folders import default_models_folder
 from inglenook.core.phrases import Phrase
 from inglenook.library.disk import check_space
@@ -141,7 +141,7 @@ def _copy(source: Path, target: Path, old: Path, new: Path) -> Iterator[int]:
             while chunk := reader.read(_CHUNK_BYTES):
                 yield writer.write(chunk)
             writer.flush()
-            os.fsync(writer.fileno())
+            sync_file(writer.fileno())
         shutil.copystat(source, target)
     else:
         yield source.stat().st_size

@@ -2,19 +2,25 @@
 
 import sqlite3
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event as Cancel
 from threading import Timer
 
-from filelock import FileLock, Timeout
-
-from inglenook.core.errors import CancelledError, UserError, disk_full, explain_file_errors
+from inglenook.core.errors import (
+    CancelledError,
+    LockedError,
+    UserError,
+    check_cancel,
+    disk_full,
+    explain_file_errors,
+)
 from inglenook.core.events import Event, Progress
 from inglenook.core.files.atomic import with_retries
 from inglenook.core.files.folders import index_folder
+from inglenook.core.files.locks import Lock
 from inglenook.core.files.private import make_private_file, make_private_folder
 from inglenook.core.jobs import LinkedCancel, Priority
 from inglenook.core.phrases import Phrase
@@ -87,8 +93,7 @@ class Retrieval:
 
     def read_files(self, project: Project, cancel: Cancel) -> Generator[Event, None, Status]:
         indexer = Indexer(self._readers, self._scheduler.user_is_waiting, cancel)
-        with closing(self._lock(project, "files")) as lock:
-            yield from lock.take(cancel)
+        with (yield from _taken(self._lock(project, "files"), cancel)):
             for is_last_try in (False, True):
                 try:
                     with _opened(project.id, create=True) as index:
@@ -102,8 +107,9 @@ class Retrieval:
     def catch_up(self, project: Project, cancel: Cancel) -> Generator[Event, None, bool]:
         """Before an answer, which must not wait for indexing. False if files are left to read."""
         if self.status(project).files >= _FEW_FILES:
-            with closing(self._lock(project, "files")) as lock:
-                return lock.try_to_take()
+            with suppress(LockedError), self._lock(project, "files").held(_POLL_S):
+                return True
+            return False
         (timer := Timer(_CATCH_UP_S, (overdue := Cancel()).set)).start()
         try:
             yield from self.read_files(project, LinkedCancel(cancel, overdue))
@@ -116,15 +122,14 @@ class Retrieval:
         return True
 
     def fill_vectors(self, project: Project, cancel: Cancel) -> Generator[Event, None, Status]:
-        with closing(self._lock(project, "vectors")) as lock:
-            yield from lock.take(cancel)
-            with _opened(project.id) as index:
-                if project.embedder:
-                    embedder = self._embedder(project.embedder, cancel, Priority.BACKGROUND)
-                    yield from self._while_kept(project, embedder.fill(index))
-                elif vectors.space_of(index.db):
-                    with index.transaction(write=True):
-                        vectors.start_over(index.db, None)
+        held = yield from _taken(self._lock(project, "vectors"), cancel)
+        with held, _opened(project.id) as index:
+            if project.embedder:
+                embedder = self._embedder(project.embedder, cancel, Priority.BACKGROUND)
+                yield from self._while_kept(project, embedder.fill(index))
+            elif vectors.space_of(index.db):
+                with index.transaction(write=True):
+                    vectors.start_over(index.db, None)
         return self.status(project)
 
     def search(
@@ -165,11 +170,11 @@ class Retrieval:
             self._scheduler, ModelSpec(model.path, settings, "embedder"), cancel, priority
         )
 
-    def _lock(self, project: Project, work: str) -> "_Lock":
+    def _lock(self, project: Project, work: str) -> Lock:
         self._check_kept(project)
         with explain_file_errors(folder := index_folder(project.id)):
             make_private_folder(folder)
-        return _Lock(folder / f"{work}.lock")
+        return Lock(folder / f"{work}.lock", folder)
 
     def _while_kept(self, project: Project, work: Generator[Event, None, None]) -> Iterator[Event]:
         with closing(work):
@@ -183,26 +188,13 @@ class Retrieval:
             raise CancelledError
 
 
-class _Lock:
-    """A lock between threads and processes, which a kill releases."""
-
-    def __init__(self, path: Path) -> None:
-        self._lock = FileLock(path, timeout=_POLL_S, mode=0o600)
-
-    def take(self, cancel: Cancel) -> Iterator[Event]:
-        while not cancel.is_set():
-            if self.try_to_take():
-                return
-            yield Progress(Phrase("progress", "Waiting for another update of this project"))
-        raise CancelledError
-
-    def try_to_take(self) -> bool:
-        with suppress(Timeout):
-            self._lock.acquire()
-        return self._lock.is_locked
-
-    def close(self) -> None:
-        self._lock.release()
+def _taken(lock: Lock, cancel: Cancel) -> Generator[Event, None, ExitStack]:
+    while True:
+        check_cancel(cancel)
+        with suppress(LockedError):
+            (held := ExitStack()).enter_context(lock.held(_POLL_S))
+            return held
+        yield Progress(Phrase("progress", "Waiting for another update of this project"))
 
 
 def _roots(project: Project) -> list[Path]:

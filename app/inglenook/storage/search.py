@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice
 
-from inglenook.core.errors import UserError
+from inglenook.core.errors import MALFORMED, UserError
 from inglenook.core.messages import MAX_MESSAGE_CHARACTERS, HasParts, Message
 from inglenook.core.phrases import Phrase
 from inglenook.core.tool_calls import readable_arguments
@@ -71,9 +71,7 @@ def index_attachments(db: sqlite3.Connection) -> None:
     """For a history of a release that left them out."""
     query = """SELECT created, id, role, parts FROM message WHERE instr(parts, '"attachment"')"""
     for created, number, role, parts in db.execute(query):
-        with suppress(
-            ValueError, LookupError, TypeError
-        ):  # A damaged row is the repair's business.
+        with suppress(*MALFORMED):  # A damaged row is the repair's business.
             text = searched_text(Message(role, load_parts(parts)))
             index_folded(db, [(created, number, fold_long(text)[0])])
 

@@ -22,7 +22,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.core.settings.kinds import Group
 from inglenook.core.settings.model import MODEL_SETTINGS
 from inglenook.core.settings.table import CHAT_SETTINGS
-from inglenook.documents.plain import READ_AS
+from inglenook.documents.plain import NO_TEXT, READ_AS
 
 _SHAPING_GROUPS = (Group.ROPE, Group.ADD_ONS, Group.DETAILS)
 
@@ -82,9 +82,7 @@ def run_batch(
                 )
             yield event
         if not counts.lines:
-            raise UserError(
-                Phrase("errors", "{path} holds no text. Choose another file."), path=source
-            )
+            raise UserError(NO_TEXT, path=source)
         if output:
             output.finish()
     if not counts.answered:

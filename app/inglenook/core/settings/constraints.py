@@ -19,7 +19,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
             "Words and phrases that never appear, in any letter case. English matches whole "
             "words, and Chinese anywhere.",
         ),
-        default=(),
         group=Group.CONSTRAINTS,
         max_length=200,
         max_items=10_000,
@@ -30,7 +29,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
         help=Phrase(
             "settings", "Phrases that are sure to appear, exactly as they are written here."
         ),
-        default=(),
         group=Group.CONSTRAINTS,
         max_length=500,
         max_items=64,
@@ -39,7 +37,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
         key="choices",
         label=Phrase("settings", "Choices"),
         help=Phrase("settings", "The whole answer is one of these."),
-        default=(),
         group=Group.CONSTRAINTS,
         max_length=2000,
         max_items=1000,
@@ -48,7 +45,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
         key="words",
         label=Phrase("settings", "Only these words"),
         help=Phrase("settings", "The answer is made of these words, with spaces and punctuation."),
-        default=(),
         group=Group.CONSTRAINTS,
         max_length=64,
         max_items=5000,
@@ -61,7 +57,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
             "The writing systems that the answer may use, beside digits and symbols. Latin keeps "
             "stray Chinese out of an English answer.",
         ),
-        default=(),
         group=Group.CONSTRAINTS,
         max_length=16,
         max_items=len(SCRIPTS),
@@ -80,7 +75,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
             "Makes a token more or less likely, from -100 (never) to 100. A number is a token's "
             "id; of a longer word, the first token counts.",
         ),
-        default=(),
         group=Group.CONSTRAINTS,
         max_length=200,
         max_items=1024,
@@ -91,7 +85,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
         key="json_schema",
         label=Phrase("settings", "JSON Schema"),
         help=Phrase("settings", "The answer is JSON that fits this schema."),
-        default="",
         group=Group.CONSTRAINTS,
         max_length=_MAX_GRAMMAR,
         example='{"type": "object"}',
@@ -101,7 +94,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
         key="regex",
         label=Phrase("settings", "Regular expression"),
         help=Phrase("settings", "The whole answer matches this."),
-        default="",
         group=Group.CONSTRAINTS,
         max_length=_MAX_GRAMMAR,
         example=r"\d{4}-\d{2}-\d{2}",
@@ -110,7 +102,6 @@ CONSTRAINT_SETTINGS: tuple[Setting, ...] = (
         key="grammar",
         label=Phrase("settings", "GBNF grammar"),
         help=Phrase("settings", "The answer follows this grammar, in llama.cpp's notation."),
-        default="",
         group=Group.CONSTRAINTS,
         max_length=_MAX_GRAMMAR,
         example='root ::= "yes" | "no"',

@@ -78,8 +78,9 @@ class Setting(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Setting):
-    """A whole number when `decimals` is 0. With `automatic`, None is a value too."""
+    """A whole number when `decimals` is 0. With `automatic`, None is a value, and the default."""
 
+    default: float | None = None
     low: float
     high: float
     step: float = 1
@@ -151,6 +152,7 @@ class Textual(Setting):
 
 @dataclass(frozen=True, kw_only=True)
 class Text(Textual):
+    default: str = ""
     example: str = ""
     flag_names_a_file: bool = False
 
@@ -164,6 +166,7 @@ class Text(Textual):
 
 @dataclass(frozen=True, kw_only=True)
 class TextList(Textual):
+    default: tuple[str, ...] = ()
     max_items: int
     names_files: bool = False
 

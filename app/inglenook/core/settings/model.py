@@ -45,7 +45,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "How many of the model's layers run on GPUs and workers. Automatic takes as many as "
             "fit; 0 uses the processor alone.",
         ),
-        default=None,
         group=Group.GPU,
         low=0,
         high=9999,
@@ -59,7 +58,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "For a mixture-of-experts model: in this many layers the experts stay in RAM. That "
             "frees much GPU memory for little speed.",
         ),
-        default=None,
         group=Group.GPU,
         low=0,
         high=9999,
@@ -114,7 +112,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "Each device's share, in the order of the list. Left empty, it follows their free "
             "memory.",
         ),
-        default="",
         group=Group.GPU,
         max_length=200,
         read=read_shares,
@@ -127,7 +124,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "settings",
             "The devices to use, by name. With none named, every worker and real GPU is used.",
         ),
-        default=(),
         group=Group.GPU,
         max_length=300,
         max_items=16,
@@ -140,7 +136,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "Other computers that run “inglenook worker” and take layers. Pair with each once, "
             "by the code that it shows, and all that passes between you is encrypted.",
         ),
-        default=(),
         group=Group.WORKERS,
         max_length=300,
         max_items=15,
@@ -155,7 +150,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "How many tokens of the chat the model can see at once. More takes more memory. "
             "Automatic is the model's own length, up to 32,768, as far as memory is to spare.",
         ),
-        default=None,
         group=Group.MEMORY,
         low=32,
         high=MAX_TOKENS,
@@ -255,7 +249,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "How many processor cores do the work. Automatic uses the performance cores, which is "
             "usually fastest.",
         ),
-        default=None,
         group=Group.PROCESSOR,
         low=1,
         high=512,
@@ -269,7 +262,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "settings",
             "How many cores read the prompt. Automatic is the same number as for answering.",
         ),
-        default=None,
         group=Group.PROCESSOR,
         low=1,
         high=512,
@@ -283,7 +275,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "How many tokens of the prompt are handed over at once. Progress is shown between "
             "batches.",
         ),
-        default=None,
         group=Group.PROCESSOR,
         low=1,
         high=65_536,
@@ -298,7 +289,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "How many tokens of a batch are computed together. More is faster on a GPU, and takes "
             "more memory.",
         ),
-        default=None,
         group=Group.PROCESSOR,
         low=1,
         high=65_536,
@@ -362,7 +352,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "How many answers the model can write together. They share its context. Automatic is "
             "8, or fewer for a model that needs extra memory for each.",
         ),
-        default=None,
         group=Group.SPEED,
         low=1,
         high=32,
@@ -387,7 +376,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "A much smaller GGUF model of the same family, which guesses ahead on the processor. "
             "It is used only while that is faster.",
         ),
-        default=(),
         group=Group.SPEED,
         max_length=4096,
         max_items=1,
@@ -441,7 +429,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         key="rope_scale",
         label=Phrase("settings", "RoPE scale"),
         help=Phrase("settings", "How many times longer the context is made."),
-        default=None,
         group=Group.ROPE,
         low=0.01,
         high=1024,
@@ -452,7 +439,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         key="rope_freq_base",
         label=Phrase("settings", "RoPE base frequency"),
         help=Phrase("settings", "Higher values stretch the longest distances most."),
-        default=None,
         group=Group.ROPE,
         low=1,
         high=1_000_000_000,
@@ -463,7 +449,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         key="yarn_orig_ctx",
         label=Phrase("settings", "YaRN original context"),
         help=Phrase("settings", "The context length that the model was first trained on."),
-        default=None,
         group=Group.ROPE,
         low=32,
         high=MAX_TOKENS,
@@ -477,7 +462,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "settings",
             "How much of the short distances is left unstretched. 0 stretches all alike.",
         ),
-        default=None,
         group=Group.ROPE,
         low=0,
         high=1,
@@ -489,7 +473,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         key="yarn_attn_factor",
         label=Phrase("settings", "YaRN attention factor"),
         help=Phrase("settings", "Scales the strength of attention."),
-        default=None,
         group=Group.ROPE,
         low=0,
         high=10,
@@ -504,7 +487,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "settings",
             "Frequencies that turn more often than this within the original context are kept.",
         ),
-        default=None,
         group=Group.ROPE,
         low=0,
         high=1024,
@@ -517,7 +499,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         help=Phrase(
             "settings", "Frequencies that turn less often than this are stretched in full."
         ),
-        default=None,
         group=Group.ROPE,
         low=0,
         high=1024,
@@ -532,7 +513,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "The mmproj file that lets this model see pictures. Without one here, the model's own "
             "is used if it lies beside the model.",
         ),
-        default=(),
         group=Group.ADD_ONS,
         max_length=4096,
         max_items=1,
@@ -545,7 +525,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         help=Phrase(
             "settings", "GGUF adapters that were trained for this model, each with a strength."
         ),
-        default=(),
         group=Group.ADD_ONS,
         max_length=4096,
         max_items=16,
@@ -561,7 +540,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "GGUF vectors that push the model's mood or style. A negative strength pushes the "
             "other way.",
         ),
-        default=(),
         group=Group.ADD_ONS,
         max_length=4096,
         max_items=16,
@@ -576,7 +554,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
             "settings",
             "Replaces values in the file's header while it is loaded. The file stays as it is.",
         ),
-        default=(),
         group=Group.ADD_ONS,
         max_length=300,
         max_items=64,
@@ -595,7 +572,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         key="device_indices",
         label=Phrase("settings", "Device indices"),
         help=Phrase("settings", "Which GPUs to use. Each holds a copy of the model."),
-        default="",
         group=Group.CTRANSLATE2,
         max_length=200,
         read=read_indices,
@@ -645,7 +621,6 @@ MODEL_SETTINGS: tuple[Setting, ...] = (
         key="chat_template",
         label=Phrase("settings", "Chat template"),
         help=Phrase("settings", "A Jinja template to use in place of the model's own."),
-        default="",
         group=Group.DETAILS,
         max_length=500_000,
         form=Phrase("settings", "a Jinja template's own text, of up to 500,000 characters"),

@@ -35,7 +35,6 @@ CHAT_SETTINGS: tuple[Setting, ...] = (
             "Instructions that the model reads before the chat, such as a role, a tone or a "
             "language.",
         ),
-        default="",
         group=Group.BASIC,
         max_length=200_000,
     ),
@@ -63,7 +62,6 @@ CHAT_SETTINGS: tuple[Setting, ...] = (
             "The longest an answer may be. A token is about three quarters of an English word. "
             "Automatic allows all the room left in the context.",
         ),
-        default=None,
         group=Group.BASIC,
         low=1,
         high=MAX_TOKENS,
@@ -169,7 +167,6 @@ CHAT_SETTINGS: tuple[Setting, ...] = (
         help=Phrase(
             "settings", "With a fixed seed, the same chat and settings give the same answer again."
         ),
-        default=None,
         group=Group.BASIC,
         low=0,
         high=MAX_SEED,
@@ -226,7 +223,6 @@ CHAT_SETTINGS: tuple[Setting, ...] = (
         key="stop",
         label=Phrase("settings", "Stop strings"),
         help=Phrase("settings", "The answer ends just before any of these."),
-        default=(),
         group=Group.ADVANCED,
         max_length=256,
         max_items=64,

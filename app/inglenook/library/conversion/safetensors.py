@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from inglenook.core.errors import UserError
+from inglenook.core.errors import MALFORMED, UserError
 from inglenook.core.phrases import Phrase
 
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -74,7 +74,7 @@ def list_tensors(path: Path) -> dict[str, StoredTensor]:
             if start < 0 or end - start != size or 8 + length + end > path.stat().st_size:
                 raise ValueError
             tensors[name] = StoredTensor(path, 8 + length + start, kind, tuple(entry["shape"]))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except MALFORMED:
         raise UserError(
             Phrase("errors", "{path} is damaged or truncated. Download it again."), path=path
         ) from None

@@ -15,7 +15,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from inglenook.core.errors import UserError
+from inglenook.core.errors import MALFORMED, UserError
 from inglenook.core.phrases import Phrase
 from inglenook.library.conversion import projector
 from inglenook.library.conversion.projector import ProjectorSource
@@ -45,24 +45,13 @@ _FAMILIES = {
 }
 
 
-_DAMAGE = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    RecursionError,
-    struct.error,
-)
-
-
 @contextmanager
 def explain_bad_description() -> Iterator[None]:
     try:
         yield
     except FloatingPointError as error:
         raise unsupported("weights beyond ±65,504") from error
-    except _DAMAGE as error:
+    except (*MALFORMED, struct.error) as error:
         raise UserError(
             Phrase(
                 "errors",

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from inglenook.core.errors import SettingError
+from inglenook.core.errors import MALFORMED, SettingError
 from inglenook.core.messages import Message, well_formed
 from inglenook.core.phrases import Phrase
 from inglenook.core.settings.table import SETTINGS
@@ -23,7 +23,7 @@ _TEXTS = {
     **{kind: kind for kind in ("template", "system", "params", "messages")},
     "prompt": "template",  # Its older name.
 }
-UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+UNREADABLE = (OSError, *MALFORMED)
 _SAME_NAME = (
     *("temperature", "top_k", "top_p", "min_p", "typical_p", "seed", "stop"),
     *("repeat_penalty", "presence_penalty", "frequency_penalty"),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from inglenook.core.errors import MALFORMED
 from inglenook.library.local_model import Source
 from inglenook.storage.database.uri import address_of
 
@@ -72,7 +73,7 @@ def _jan(folder: Path) -> list[Path]:
 
 
 def _setting(file: Path, key: str) -> list[Path]:
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with suppress(OSError, *MALFORMED):
         if value := json.loads(file.read_bytes())[key].strip():
             return [_folder(value)]
     return []

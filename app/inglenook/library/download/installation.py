@@ -1,6 +1,5 @@
 """Chooses a repository's files, fetches them, converts if need be, and installs the result."""
 
-import os
 import shutil
 import time
 from collections.abc import Mapping, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from inglenook.core.errors import UserError, path_too_long
 from inglenook.core.events import Notice, Progress, Report, TooNew
-from inglenook.core.files.atomic import sync_folder, with_retries
+from inglenook.core.files.atomic import sync_file, sync_folder, with_retries
 from inglenook.core.files.windows_names import is_too_long
 from inglenook.core.phrases import Phrase, duration
 from inglenook.engines.files.detection import check_files, files_of, is_whole, missing_engine
@@ -91,7 +90,7 @@ class Installation:
                 made = self._convert(repository)
                 for path in made:
                     with path.open("r+b") as file:
-                        os.fsync(file.fileno())
+                        sync_file(file.fileno())
             if variant and variant.is_folder:
                 made = [_gathered(made)]
             check_files(made[0])

@@ -1,7 +1,6 @@
 """Fetches one file from the hub: resumed where it stopped, and checked against its hash."""
 
 import hashlib
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,7 @@ from huggingface_hub import errors
 from huggingface_hub.utils import httpx, parse_ratelimit_headers
 
 from inglenook.core.errors import UserError, explain_file_errors
-from inglenook.core.files.atomic import with_retries
+from inglenook.core.files.atomic import sync_file, with_retries
 from inglenook.core.network.retry_after import retry_after_s
 from inglenook.core.phrases import Phrase
 from inglenook.library.hub.client import Hub, RemoteFile
@@ -119,7 +118,7 @@ class _Download:
             if self.size < self._file.size:
                 raise httpx.RemoteProtocolError("the connection closed before the file's end")
             output.flush()
-            os.fsync(output.fileno())
+            sync_file(output.fileno())
 
 
 def _new_digest(file: RemoteFile) -> "hashlib._Hash":

@@ -20,7 +20,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.storage.blobs import Blobs
 from inglenook.storage.database.errors import damage_in, explain_sqlite_errors
 from inglenook.storage.database.migrations import MIGRATIONS, migrate, version_of
-from inglenook.storage.database.uri import address_of, side_file
+from inglenook.storage.database.uri import address_of, connect, side_file
 from inglenook.storage.recovery.backups import STEPS_BETWEEN_CHECKS, Backups
 from inglenook.storage.recovery.erasure import ErasedList
 
@@ -33,7 +33,6 @@ _PRAGMAS = (
     "fullfsync=ON",  # On a Mac, a plain sync leaves the data in the drive's own cache.
     "foreign_keys=ON",
     "secure_delete=ON",
-    "temp_store=MEMORY",  # Otherwise chat text would go to the system's temporary folder.
 )
 
 
@@ -152,17 +151,7 @@ class DatabaseFile:
                 migrate(db, self.path)
 
     def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(
-            address_of(self.path), 0, isolation_level=None, check_same_thread=False, uri=True
-        )
-        try:
-            db.row_factory = sqlite3.Row
-            for pragma in _PRAGMAS:
-                db.execute(f"PRAGMA {pragma}")
-        except BaseException:
-            db.close()
-            raise
-        return db
+        return connect(address_of(self.path), *_PRAGMAS, wait_s=0)
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         outdated = version_of(db, self.path) < max(MIGRATIONS)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from inglenook.storage.database.connection import Database
 from inglenook.storage.database.migrations import migrate
+from inglenook.storage.database.uri import connect
 from inglenook.storage.recovery import erasure
 from inglenook.storage.recovery.erasure import Erased
 
@@ -18,10 +19,7 @@ class MemoryDatabase(Database):
         super().__init__(stored.path)
         self.blobs = stored.blobs.in_memory()
         self.file_identity = lambda: None
-        db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-        db.row_factory = sqlite3.Row
-        for pragma in ("foreign_keys=ON", "temp_store=MEMORY"):
-            db.execute(f"PRAGMA {pragma}")
+        db = connect(":memory:", "foreign_keys=ON")
         migrate(db, stored.path)
         db.execute("INSERT INTO sqlite_sequence VALUES ('message', ?)", (_FIRST_ID,))
         self._connection = db

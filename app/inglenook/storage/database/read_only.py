@@ -11,7 +11,7 @@ from inglenook.core.errors import LockedError, UserError
 from inglenook.core.files.drives import is_unplugged
 from inglenook.storage.database.errors import DamageError, explain_sqlite_errors
 from inglenook.storage.database.migrations import MIGRATIONS, migrate, version_of
-from inglenook.storage.database.uri import address_of, side_file
+from inglenook.storage.database.uri import address_of, connect, side_file
 from inglenook.storage.recovery.backups import Backups
 
 _WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
@@ -48,12 +48,9 @@ def _ways_to_read(path: Path, backups: Backups) -> list[str]:
 
 
 def _open(address: str, path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(address, 0, isolation_level=None, check_same_thread=False, uri=True)
+    # In this mode the log's index is kept in memory, and not in a file.
+    db = connect(address, "locking_mode=EXCLUSIVE", wait_s=0)
     try:
-        db.row_factory = sqlite3.Row
-        # In this mode the log's index is kept in memory, and not in a file.
-        db.execute("PRAGMA locking_mode=EXCLUSIVE")
-        db.execute("PRAGMA temp_store=MEMORY")
         if address == ":memory:":
             migrate(db, path)
         elif not (version := version_of(db, path)):  # Its creation was cut short.

@@ -1,6 +1,7 @@
-"""A database's paths, as SQLite takes and makes them."""
+"""A database's paths, as SQLite takes and makes them, and a connection to one."""
 
 import os
+import sqlite3
 from pathlib import Path
 
 
@@ -13,3 +14,17 @@ def address_of(path: Path) -> str:
     """The form that takes options. A Windows share's host goes into the path."""
     uri = path.absolute().as_uri()
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
+def connect(address: str, *pragmas: str, wait_s: float = 5) -> sqlite3.Connection:
+    """For any thread, with rows by name, and with no transaction that the caller didn't begin."""
+    db = sqlite3.connect(address, wait_s, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        db.row_factory = sqlite3.Row
+        # Otherwise chat text would go to the system's temporary folder.
+        for pragma in ("temp_store=MEMORY", *pragmas):
+            db.execute(f"PRAGMA {pragma}")
+    except BaseException:
+        db.close()
+        raise
+    return db

@@ -13,7 +13,7 @@ Step = Text | Reasoning | ToolCall | ToolResult
 
 def tool_call(call_id: object, name: object, given: object) -> ToolCall:
     """Arguments that are no JSON object, such as bare code, become its `input`."""
-    arguments = _decoded(given)
+    arguments = decoded(given)
     if not isinstance(arguments, dict):
         arguments = {} if given in (None, "") else {"input": given}
     return ToolCall(_id(call_id), str(name or "tool"), _as_json(arguments))
@@ -21,7 +21,7 @@ def tool_call(call_id: object, name: object, given: object) -> ToolCall:
 
 def tool_result(call_id: object, content: object, *, is_error: bool = False) -> ToolResult:
     """`content` is text, any JSON, or a list of blocks as MCP has them."""
-    blocks = _decoded(content)
+    blocks = decoded(content)
     if isinstance(blocks, list) and all(isinstance(b, dict) and "type" in b for b in blocks):
         text = "\n\n".join(map(_block, blocks))
     elif isinstance(content, str):
@@ -69,7 +69,7 @@ def _id(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _decoded(value: object) -> object:
+def decoded(value: object) -> object:
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             return json.loads(value)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
+from inglenook.core.errors import MALFORMED
 from inglenook.core.messages import Attachment, File, Image, ToolResult
 from inglenook.storage.importers.calls import tool_call, tool_result
 from inglenook.storage.importers.incoming import (
@@ -198,7 +199,7 @@ def _canvas(recipient: str, content: Json) -> tuple[Attachment, ...]:
     """A document that the model wrote beside the chat, or wrote again in full."""
     if not recipient.startswith("canmore."):
         return ()
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with suppress(*MALFORMED):
         call = json.loads(content.get("text") or content["parts"][0])
         rewrites = [u["replacement"] for u in call.get("updates", ()) if u["pattern"] == ".*"]
         name, text = call.get("name", "canvas"), rewrites[-1] if rewrites else call["content"]

@@ -1,15 +1,13 @@
 """Open WebUI's chat export."""
 
 import html
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
 from inglenook.core.messages import Attachment, Message, Reasoning, Text
 from inglenook.core.phrases import Phrase
-from inglenook.storage.importers.calls import Step, paired, tool_call, tool_result
+from inglenook.storage.importers.calls import Step, decoded, paired, tool_call, tool_result
 from inglenook.storage.importers.incoming import (
     IncomingChat,
     Json,
@@ -164,17 +162,10 @@ def _use_of_a_tool(kind: str, fields: dict[str, str], inside: str) -> Iterator[S
         result = fields.get("output", "")
     else:
         name = html.unescape(fields.get("name", ""))
-        yield tool_call(fields.get("id"), name, _value(fields.get("arguments", "")))
+        yield tool_call(fields.get("id"), name, decoded(html.unescape(fields.get("arguments", ""))))
         result = fields.get("result") or inside
     if result:
-        yield tool_result("", _value(result))
-
-
-def _value(escaped: str) -> object:
-    text = html.unescape(escaped)
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return text
+        yield tool_result("", decoded(html.unescape(result)))
 
 
 def _output_steps(message: Json) -> Iterator[Step]:

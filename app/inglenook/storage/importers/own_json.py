@@ -6,6 +6,7 @@ from base64 import b64decode
 from contextlib import suppress
 from typing import Any
 
+from inglenook.core.errors import MALFORMED
 from inglenook.core.messages import Message, Unknown, well_formed
 from inglenook.core.phrases import Phrase
 from inglenook.storage.exporters.endings import ENDINGS
@@ -91,6 +92,6 @@ def _can_be_read(details: Json) -> bool:
     """Also once it is stored: "inf" as text would become a number that JSON doesn't have."""
     try:
         json.dumps(Details.from_json(details).to_json(), allow_nan=False)
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+    except MALFORMED:
         return False
     return True

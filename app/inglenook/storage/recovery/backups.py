@@ -14,7 +14,7 @@ from inglenook.core.files.atomic import publish
 from inglenook.core.files.locks import Lock
 from inglenook.core.files.private import close_to_others, make_private_file, make_private_folder
 from inglenook.storage.database.errors import damage_in, explain_sqlite_errors
-from inglenook.storage.database.uri import address_of, side_file
+from inglenook.storage.database.uri import address_of, connect, side_file
 from inglenook.storage.recovery.erasure import Erased, chats_of, delete_rows, merge_the_index
 
 DAYS_KEPT = 3
@@ -157,15 +157,7 @@ def _age_marks(backup: Path) -> tuple[int, int]:
 
 def _open_to_change(backup: Path) -> sqlite3.Connection:
     """Without a journal file, which would need room, and hold the old text."""
-    db = sqlite3.connect(backup, isolation_level=None)
-    try:
-        for pragma in ("journal_mode=MEMORY", "temp_store=MEMORY", "secure_delete=ON"):
-            db.execute(f"PRAGMA {pragma}")
-        db.execute("PRAGMA foreign_keys=ON")
-    except sqlite3.DatabaseError:
-        db.close()
-        raise
-    return db
+    return connect(address_of(backup), "journal_mode=MEMORY", "secure_delete=ON", "foreign_keys=ON")
 
 
 def _delete_drafts(db: sqlite3.Connection) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from inglenook.core.errors import MALFORMED
 from inglenook.core.files.private import make_private_file, make_private_folder
 from inglenook.core.titles import title_for
 from inglenook.storage.database.migrations import migrate, version_of
-from inglenook.storage.database.uri import address_of
+from inglenook.storage.database.uri import address_of, connect
 from inglenook.storage.folding import plain
 from inglenook.storage.records import Chat, Project, StoredMessage
 from inglenook.storage.recovery.backups import Backups
@@ -22,14 +23,6 @@ _READERS: dict[str, Callable[[sqlite3.Row], Chat | StoredMessage]] = {
     "chat": Chat.from_row,
     "message": StoredMessage.from_row,
 }
-_GARBLED = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    OverflowError,
-    sqlite3.IntegrityError,
-)
 # The steps past unreadable rows grow, so that these reach about 200,000 rows on.
 _MAX_FAILURES_IN_A_ROW, _FAILURES_FOR_A_STEP = 5000, 64
 _MENDS = (
@@ -61,10 +54,7 @@ def salvage(
 ) -> None:
     """Of a row that several have, the first is taken. Older backups stand in for a damaged one."""
     make_private_file(target)
-    with closing(sqlite3.connect(target, isolation_level=None)) as db, db:
-        db.row_factory = sqlite3.Row
-        for pragma in ("fullfsync=ON", "secure_delete=ON", "temp_store=MEMORY"):
-            db.execute(f"PRAGMA {pragma}")
+    with closing(connect(address_of(target), "fullfsync=ON", "secure_delete=ON")) as db, db:
         migrate(db, target)
         db.execute("BEGIN")
         lists_all_chats = (
@@ -183,7 +173,7 @@ def _keep(
                 return True
         places = ", ".join("?" * len(values))
         db.execute(f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({places})", values)
-    except _GARBLED:
+    except (*MALFORMED, sqlite3.IntegrityError):
         return False
     return True
 
