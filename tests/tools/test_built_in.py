@@ -215,6 +215,13 @@ def test_a_write_that_an_imported_chat_names_on_a_share_is_not_looked_at(service
     assert not services.tools.can_undo(replace(change, path=f"/{change.path}"))
 
 
+@pytest.mark.parametrize("before", [b'one\r\n"a\nb",2\r\nc\r\n', b"one\n9%\r99%\nc", b"one\rc\r"])
+def test_an_edit_changes_the_end_of_no_other_line(services, folder, before):
+    (path := folder / "mixed.csv").write_bytes(before)
+    use(services, "files/edit_file", path="mixed.csv", old="one", new="two")
+    assert path.read_bytes() == before.replace(b"one", b"two")
+
+
 def test_neither_a_write_nor_its_undo_replaces_the_users_own_change(services, folder):
     change = use(services, "files/write_file", path="new/a.txt", text="model").change
     plan = planned(services, "files/write_file", path="new/a.txt", text="model again")

@@ -4,6 +4,8 @@ import codecs
 import difflib
 import json
 import os
+import re
+from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
@@ -66,8 +68,7 @@ class TextFile:
         old = self._data or b""
         mark = next(filter(old.startswith, _MARKS), b"")
         encoding = _MARKS.get(mark) or self._encoding or "utf-8"
-        if 2 * old.count("\r\n".encode(encoding)) > old.count("\n".encode(encoding)):
-            text = text.replace("\n", "\r\n")
+        text = _with_line_ends(text, old.removeprefix(mark).decode(encoding))
         try:
             return mark + text.encode(encoding)
         except UnicodeEncodeError as error:
@@ -126,6 +127,16 @@ def _contents(path: Path) -> bytes | None:
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise ToolError(f"{path} is not a text file of up to {MAX_BYTES // 10**6} MB.")
     return path.read_bytes()
+
+
+def _with_line_ends(text: str, old: str) -> str:
+    """A line that `old` has keeps its end, as those in a CSV's cells must. Others get the usual."""
+    pieces, ends = re.split(r"(\r\n?|\n)", old), defaultdict[str, deque[str]](deque)
+    for line, end in zip(pieces[::2], pieces[1::2], strict=False):
+        ends[line].append(end)
+    usual = max(("\n", "\r\n", "\r"), key=pieces[1::2].count)
+    *lines, last = text.split("\n")
+    return "".join(line + (ends[line].popleft() if ends[line] else usual) for line in lines) + last
 
 
 def _shared(old: list[str], new: list[str]) -> int:
