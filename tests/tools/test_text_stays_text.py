@@ -20,6 +20,7 @@ from PIL import Image
 from inglenook.chat import turns
 from inglenook.chat.agent import ToolUse
 from inglenook.chat.pipeline import answer_turn
+from inglenook.chat.summarising import summarise
 from inglenook.gui.app.exporting import Order, export_chats
 from inglenook.processes.child import ask_child, drain
 from inglenook.storage.exporters.export import FORMATS
@@ -143,6 +144,15 @@ def test_in_a_server_s_prompt_the_loop_and_the_exports(services, history, case, 
     assert html.count('<p class="speaker">') == 2
     assert_inert(viewed := MarkdownIt("commonmark").render(markdown))
     assert re.findall(r"<h2>(\w+)", viewed) == ["User", "Assistant"]
+
+
+@pytest.mark.parametrize("case", ["document"], indirect=True)
+def test_in_a_summary_that_a_server_writes(services, case, site):
+    question = turns.ask(services.history, None, "Go", {}, case.files).question
+    site.replies.append(saying("Tea"))
+    drain(summarise(services, services.library.find(f"{site.address}#small"), question, Cancel()))
+    (given,) = HOSTILE.findall(json.dumps(site.bodies[0]))
+    assert not [marker for marker in MARKERS if marker in given]
 
 
 @pytest.fixture(scope="module")

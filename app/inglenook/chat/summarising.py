@@ -15,6 +15,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.documents.splitting import parts_of
 from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
+from inglenook.prompts.escaping import FOR_SERVERS
 from inglenook.storage.records import StoredMessage
 
 # Shares of the context: for a piece of the chat, and for the summary, which is read and written.
@@ -38,7 +39,9 @@ def summarise(
     text = "\n\n".join(f"{m.role.capitalize()}: {_text_of(m)}" for m in past)
     context = (yield from scheduler.load(spec, cancel)).context or USUAL_SERVER_CONTEXT
     size = int(context * _PIECE_SHARE) * 3
-    if not model.server:
+    if model.server:
+        text = FOR_SERVERS.text(text)  # Files and results are plain text by now.
+    else:
         size = yield from bytes_for_tokens(scheduler, spec, text, context * _PIECE_SHARE, cancel)
     tokens, summary = min(int(context * _SUMMARY_SHARE), _MOST_TOKENS), ""
     pieces = list(parts_of(text, size))
