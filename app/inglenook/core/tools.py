@@ -1,6 +1,8 @@
 """The tools that a request offers to the model."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -32,3 +34,11 @@ class NamedTool:
 
 # With "none" the tools stay in the prompt, which keeps its cached prefix, but aren't called.
 ToolChoice = Literal["auto", "none", "required"] | NamedTool
+
+
+def parsed_arguments(text: str) -> dict[str, Any] | None:
+    """None unless it is a whole JSON object. Python would also take NaN and infinity."""
+    with suppress(ValueError, RecursionError):
+        json.dumps(values := json.loads(text), allow_nan=False)
+        return values if isinstance(values, dict) else None
+    return None

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, takewhile
 from typing import Any
@@ -16,6 +15,7 @@ from inglenook.core.messages import (
     plain_text,
     well_formed,
 )
+from inglenook.core.tools import parsed_arguments
 
 _NO_RESULT = "This call was interrupted, and gave no result."
 
@@ -119,8 +119,6 @@ def _answers_to(calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> Ite
 
 def _valid(call: ToolCall) -> ToolCall:
     """Servers and templates refuse arguments that aren't a JSON object, as after a cut."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(values := json.loads(call.arguments or "{}"), dict):
-            text = json.dumps(values, ensure_ascii=False, allow_nan=False)
-            return replace(call, arguments=well_formed(text))
-    return replace(call, arguments=json.dumps({"invalid": call.arguments}, ensure_ascii=False))
+    values = parsed_arguments(call.arguments or "{}")
+    text = json.dumps({"invalid": call.arguments} if values is None else values, ensure_ascii=False)
+    return replace(call, arguments=well_formed(text))

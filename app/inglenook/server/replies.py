@@ -2,12 +2,12 @@
 
 import json
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from inglenook.core.answer import Answer
 from inglenook.core.events import Delta, Finish, ReasoningDelta, ToolCallDelta, Usage
 from inglenook.core.messages import Reasoning, Text, ToolCall
+from inglenook.core.tools import parsed_arguments
 from inglenook.server.errors import ApiError
 from inglenook.server.fields import Json
 from inglenook.server.request_builder import Asked
@@ -117,12 +117,12 @@ def whole_parts(answer: Answer) -> list[Written]:
 
 
 def is_whole(part: Written) -> bool:
-    return not isinstance(part, ToolCall) or _object_in(part.arguments) is not None
+    return not isinstance(part, ToolCall) or parsed_arguments(part.arguments) is not None
 
 
 def arguments_of(call: ToolCall) -> Json:
     """For a dialect that needs an object. An empty one might run the tool with its defaults."""
-    arguments = _object_in(call.arguments or "{}")
+    arguments = parsed_arguments(call.arguments or "{}")
     return {"invalid": call.arguments} if arguments is None else arguments
 
 
@@ -132,10 +132,3 @@ def compact(value: object) -> str:
 
 def named_event(kind: str, /, **fields: object) -> str:
     return f"event: {kind}\ndata: {compact({'type': kind, **fields})}\n\n"
-
-
-def _object_in(text: str) -> Json | None:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text), dict):
-            return value
-    return None

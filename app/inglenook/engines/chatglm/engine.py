@@ -16,7 +16,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.core.settings.resolved import ChatSettings, ModelSettings
 from inglenook.core.settings.table import NEXT_TO_ZERO
 from inglenook.engines.chatglm.ggml_file import check_ggml
-from inglenook.engines.generation.token_stream import Step, flow, shared_length
+from inglenook.engines.generation.token_stream import Step, TokenStream, shared_length
 from inglenook.engines.generation.usage import UsageMeter
 from inglenook.engines.hardware.planning import Plan
 from inglenook.engines.interface import Engine, ModelFacts
@@ -96,7 +96,8 @@ class ChatglmEngine(Engine):
         yield prompt.started(None, self.facts.context)
         yield Progress(Phrase("progress", "Reading the chat"))
         steps = self._steps(tokens, meter.cached_tokens, config, cancel)
-        yield from flow(steps, self._decode, prompt, request, size, meter, cancel, (), calls)
+        stream = TokenStream(self._decode, prompt, request, size, meter, (), calls)
+        yield from stream.run(steps, cancel)
 
     def count_tokens(self, text: str, cancel: Cancel) -> int:
         return len(self._encode(text))

@@ -25,7 +25,7 @@ from inglenook.core.settings.resolved import ModelSettings
 from inglenook.core.settings.table import NEXT_TO_ZERO
 from inglenook.engines.ctranslate.vocabulary import FolderVocabulary
 from inglenook.engines.generation.logprobs import logprob_of
-from inglenook.engines.generation.token_stream import Step, answer_limit, flow
+from inglenook.engines.generation.token_stream import Step, TokenStream, answer_limit
 from inglenook.engines.generation.usage import UsageMeter
 from inglenook.engines.hardware.cores import usable_cores
 from inglenook.engines.hardware.planning import Plan
@@ -61,7 +61,7 @@ class CtranslateEngine(Engine):
         yield prompt.started(None, self.facts.context)
         yield Progress(Phrase("progress", "Reading the chat"))
         with closing(self._steps(prompt, request)) as steps:
-            yield from self._flow(steps, prompt, request, meter, cancel, calls)
+            yield from self._stream(prompt, request, meter, calls).run(steps, cancel)
 
     def run_job(self, job: Job, cancel: Cancel) -> Iterator[Envelope]:
         """Requests with the same settings are decoded together, and shared among the replicas."""
@@ -86,7 +86,7 @@ class CtranslateEngine(Engine):
             results = self._decode_together([(p, requests[number]) for number, p in group], cancel)
             for (number, prompt), result in zip(group, results, strict=True):
                 steps, meter = map(Step, result.sequences_ids[0]), UsageMeter()
-                deltas = list(self._flow(steps, prompt, requests[number], meter, cancel))
+                deltas = list(self._stream(prompt, requests[number], meter).run(steps, cancel))
                 for event in (prompt.started(None, self.facts.context), *deltas, meter.finish()):
                     yield Envelope(job.id, number, event)
 
@@ -132,19 +132,13 @@ class CtranslateEngine(Engine):
             **self._options(*group[0]) | {"max_length": max(left)},
         )
 
-    def _flow(
-        self,
-        steps: Iterator[Step],
-        prompt: Prompt,
-        request: Request,
-        meter: UsageMeter,
-        cancel: Cancel,
-        calls: "CallFormat | None" = None,
-    ) -> Iterator[Event]:
+    def _stream(
+        self, prompt: Prompt, request: Request, meter: UsageMeter, calls: "CallFormat | None" = None
+    ) -> TokenStream:
         vocabulary, size = self._vocabulary, self.facts.context
         meter.prompt_tokens = len(prompt.tokens)
         markers = vocabulary.reasoning_markers
-        return flow(steps, vocabulary.decode, prompt, request, size, meter, cancel, markers, calls)
+        return TokenStream(vocabulary.decode, prompt, request, size, meter, markers, calls)
 
     def _steps(self, prompt: Prompt, request: Request) -> Generator[Step, None, None]:
         """The library decodes on a thread of its own, until the callback tells it to stop."""

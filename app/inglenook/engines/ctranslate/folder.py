@@ -53,7 +53,7 @@ def read_json(folder: Path, name: str) -> dict[str, Any]:
         with explain_file_errors(path):
             return {**json.loads(path.read_bytes())} if path.exists() else {}
     except (ValueError, TypeError, RecursionError):
-        raise _damaged(path) from None
+        raise damaged(path) from None
 
 
 def check_kind(start: bytes, where: object) -> None:
@@ -61,7 +61,7 @@ def check_kind(start: bytes, where: object) -> None:
     if (kind := start[6:100].partition(b"\0")[0].decode(errors="replace")) == _GENERATOR:
         return
     if not kind.endswith("Spec"):
-        raise _damaged(where)
+        raise damaged(where)
     raise UserError(
         Phrase(
             "errors",
@@ -79,7 +79,7 @@ def check_folder(folder: Path) -> ModelFolder:
         try:
             variables = _variables(file)
         except (ValueError, LookupError, struct.error):
-            raise _damaged(folder / WEIGHTS) from None
+            raise damaged(folder / WEIGHTS) from None
     if not (folder / "tokenizer.json").is_file():
         raise UserError(
             Phrase(
@@ -125,7 +125,7 @@ def _variables(file: BinaryIO) -> dict[str, tuple[tuple[int, ...], str]]:
     return variables
 
 
-def _damaged(path: object) -> UserError:
+def damaged(path: object) -> UserError:
     return UserError(
         Phrase("errors", "{path} is damaged or truncated. Download it again."), path=path
     )

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from inglenook.core.errors import UserError
-from inglenook.core.phrases import Phrase
-from inglenook.engines.ctranslate.folder import read_json
+from inglenook.engines.ctranslate.folder import damaged, read_json
 from inglenook.prompts.template import template_in
 from inglenook.streaming.thought_formats import ThoughtFormat, markers_in
 
@@ -24,10 +22,7 @@ class FolderVocabulary:
                 (folder / "tokenizer.json").read_text("utf-8-sig")
             )
         except Exception as error:  # The library raises nothing more exact.
-            raise UserError(
-                Phrase("errors", "{path} is damaged or truncated. Download it again."),
-                path=folder / "tokenizer.json",
-            ) from error
+            raise damaged(folder / "tokenizer.json") from error
         tokenizer.no_truncation()
         tokenizer.no_padding()
         self.size = int(tokenizer.get_vocab_size())

@@ -108,6 +108,20 @@ class TokenStream:
             conclude(self._meter, self._request, self._calls.calls, self._calls.whole)
         return rest
 
+    def run(self, steps: Iterator[Step], cancel: Cancel) -> Iterator[Delta]:
+        """`steps` follows any forced tokens, and ends with the turn. None is taken in vain."""
+        steps = chain((Step(forced.token) for forced in self._request.forced_tokens), steps)
+        try:
+            while not self.done:
+                if cancel.is_set():
+                    raise CancelledError
+                if not (step := next(steps, None)):
+                    break
+                yield from self.feed(step)
+        except Exception as error:
+            self._meter.interrupt(error)
+        yield from self.flush()
+
     def _through_stages(self, deltas: Iterator[Delta], *, last: bool = True) -> list[Delta]:
         for stage in self._stages:
             deltas = stage.apply(deltas, last=last)
@@ -116,32 +130,6 @@ class TokenStream:
     def _with_logprobs(self, delta: Delta) -> Delta:
         own = tuple(self._logprobs.popleft() for _ in delta.tokens)
         return replace(delta, logprobs=self._stops.before_stop(own))
-
-
-def flow(
-    steps: Iterator[Step],
-    decode: Decode,
-    prompt: Prompt,
-    request: Request,
-    context: int,
-    meter: UsageMeter,
-    cancel: Cancel,
-    reasoning_markers: Collection[str] = (),
-    calls: "CallFormat | None" = None,
-) -> Iterator[Delta]:
-    """`steps` follows any forced tokens, and ends with the turn. No more is taken than needed."""
-    stream = TokenStream(decode, prompt, request, context, meter, reasoning_markers, calls)
-    steps = chain((Step(forced.token) for forced in request.forced_tokens), steps)
-    try:
-        while not stream.done:
-            if cancel.is_set():
-                raise CancelledError
-            if not (step := next(steps, None)):
-                break
-            yield from stream.feed(step)
-    except Exception as error:
-        meter.interrupt(error)
-    yield from stream.flush()
 
 
 def _prefilled_parts(request: Request) -> set[bool]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from inglenook.core.events import ToolCallDelta
 from inglenook.core.messages import Request, well_formed
-from inglenook.core.tools import MAX_TOOLS, NamedTool
+from inglenook.core.tools import MAX_TOOLS, NamedTool, parsed_arguments
 from inglenook.prompts.escaping import FOR_SERVERS
 
 
@@ -98,10 +98,5 @@ class CallFragments:
 
 
 def _is_whole(call: _Call) -> bool:
-    if not (call.arguments and call.arguments[-1].rstrip().endswith("}")):
-        return False
-    try:
-        json.loads("".join(call.arguments))
-    except (ValueError, RecursionError):
-        return False
-    return True
+    may_be = bool(call.arguments) and call.arguments[-1].rstrip().endswith("}")
+    return may_be and parsed_arguments("".join(call.arguments)) is not None

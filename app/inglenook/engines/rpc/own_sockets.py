@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +21,8 @@ class OwnSocket:
     local: End
     remote: End | None
 
-    @contextmanager
-    def borrowed(self) -> Iterator[socket.socket]:
-        with _borrow(self.descriptor) as link:
-            yield link
+    def borrowed(self) -> AbstractContextManager[socket.socket]:
+        return _borrow(self.descriptor)
 
     def disable(self) -> None:
         """Nothing more can be read from it, but its owner can still close it."""
