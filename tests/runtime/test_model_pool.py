@@ -105,6 +105,7 @@ def test_a_crash_while_loading_retries_with_fewer_layers(scheduler, real_model, 
 
 
 @pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.slow
 def test_a_worker_that_dies_is_named_and_the_answer_goes_on(scheduler, ticking_model, worker, raw):
     spec = spec_of(ticking_model, rpc=[worker.address])
     said = answer(scheduler, spec, once_after((5,), worker.kill), max_tokens=300, raw=raw)
@@ -129,6 +130,7 @@ def test_a_frozen_worker_is_given_up_on(scheduler, ticking_model, worker, monkey
     assert "RPC0" in drain(scheduler.load(spec, Cancel()), lambda _event: None).layers
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_switched_off_is_neither_needed_nor_used(scheduler, ticking_model, worker):
     with running_worker() as spare:
         spec = spec_of(ticking_model, rpc=[worker.address, spare.address], device=[worker.address])

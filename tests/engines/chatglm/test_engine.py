@@ -96,6 +96,7 @@ def test_a_long_prompt_is_not_cut_to_512_and_a_full_context_ends_the_answer(tmp_
     )
 
 
+@pytest.mark.slow
 def test_the_sampling_settings_act(tmp_path):
     with talking_to(random_ggml(tmp_path / "m.bin", 4)) as talker:
 

@@ -75,6 +75,7 @@ def type_ahead(talker, asked, stop_after_s=None):
         assert cancel.is_set()
 
 
+@pytest.mark.slow
 def test_a_random_walk_always_gives_a_cold_runs_numbers(model):
     rng, chats, reused = random.Random(8), {"a": [], "b": []}, 0
     options = {"temperature": 0, "logprobs": 3, "max_tokens": 24}
@@ -176,6 +177,7 @@ def test_right_and_wrong_draft_tokens_leave_the_text_the_same(tmp_path, architec
     assert on.text == "".join(script[:30])
 
 
+@pytest.mark.slow
 def test_draft_tokens_keep_the_odds_at_any_temperature(tmp_path):
     """Four tokens follow each other in a ring, and now and then one is left out."""
     ring = ["<a>", "<b>", "<c>", "<d>"]

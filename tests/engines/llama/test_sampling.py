@@ -1,5 +1,7 @@
 """Each setting, on real weights."""
 
+from functools import cache
+
 import pytest
 
 from inglenook.core.settings.constraints import CONSTRAINT_SETTINGS
@@ -47,6 +49,12 @@ def model(real_model):
         yield talker
 
 
+@cache
+def answer_with(model, question, **settings):
+    """Most trials are against the same answer."""
+    return model.ask(question, **OPEN | settings)
+
+
 def test_no_setting_is_left_untried():
     """Speculative decoding, pictures and constraints have tests of their own."""
     rows = {row.key for row in CHAT_SETTINGS if row not in CONSTRAINT_SETTINGS}
@@ -56,7 +64,8 @@ def test_no_setting_is_left_untried():
 @pytest.mark.parametrize("key", TRIALS)
 def test_a_setting_changes_the_answer(model, key):
     value, base, question = TRIALS[key]
-    before, after = (model.ask(question, **OPEN | base | change) for change in ({}, {key: value}))
+    before = answer_with(model, question, **base)
+    after = model.ask(question, **OPEN | base | {key: value})
     assert before.finish.error is after.finish.error is None
     assert before.text != after.text
 

@@ -163,6 +163,7 @@ def test_a_key_reaches_its_server_and_none_of_our_files(
     assert [f for f in home.rglob("*") if f.is_file() and KEY.encode() in f.read_bytes()] == []
 
 
+@pytest.mark.slow
 def test_a_corrected_key_counts_at_once_and_asking_again_keeps_it(server, services, monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "tests.support.serving.FileKeyring")
     services.library.servers.add(server.address, "old", Cancel())
