@@ -12,6 +12,7 @@ from inglenook.gui.app.desktop import reach_input_method
 from inglenook.gui.dialogs.help import AboutDialog, BugDialog
 
 
+@pytest.mark.slow
 def test_about_and_diagnostics(app):
     app.click("Menu")
     app.choose("Help", "About Inglenook")

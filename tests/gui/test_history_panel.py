@@ -2,6 +2,7 @@ import json
 import subprocess
 import time
 
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -98,6 +99,7 @@ def test_import_reports_what_came_and_what_did_not(app, tmp_path):
     assert "Chat 2" in app.ui.transfers.message.text()
 
 
+@pytest.mark.slow
 def test_export_in_every_format(app, history, tmp_path):
     add_chat(history, "A question", RICH_ANSWER + "\n\nFiller" * 80 + "\n\nThe last line")
     app.open_chat("A chat")

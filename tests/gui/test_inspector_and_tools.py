@@ -105,6 +105,7 @@ def test_raw_text_is_completed_and_kept(forking):
         forking.refocus()
 
 
+@pytest.mark.slow
 def test_a_batch_makes_way_for_a_message(ticking, tmp_path):
     (source := tmp_path / "lines.txt").write_text("One\nTwo\n")
     ticking.state.chat.change_settings({"max_tokens": 900, "speculate": "off"})

@@ -14,7 +14,7 @@ KEYS = (
 BUTTONS = ("Previous version", "Next version", "Continue", "Answer again", "Stop", "Undo")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_no_sent_word_is_lost_and_the_view_ends_up_equal_to_storage(ticking, history, seed):
     app, rng, sent = ticking, random.Random(seed), []
     add_chat(history, *(f"Old {number}" for number in range(50)))

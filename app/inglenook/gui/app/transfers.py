@@ -108,7 +108,8 @@ class Transfers(Banner):
         work = partial(_in_child, export_chats, order, grace_s=0 if kind == "pdf" else 2)
         self.run(self.tr("Exporting chats"), work)
 
-    def run(self, name: str, work: Callable[[Report, Cancel], list[Phrase]]) -> None:
+    def run(self, name: str, work: Callable[[Report, Cancel], list[Phrase]]) -> bool:
+        """Whether it has begun."""
         if self.running:
             self._state.threads.noticed.emit(
                 Notice(
@@ -118,10 +119,11 @@ class Transfers(Banner):
                     )
                 )
             )
-            return
+            return False
         self.running = name
         cancel = self._state.threads.start(work, self._on_event, self._on_done, on_end=self._on_end)
         self.tell(f"{name}…", (self.tr("Cancel"), cancel.set))
+        return True
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Progress):

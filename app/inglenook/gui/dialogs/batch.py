@@ -91,7 +91,7 @@ class BatchDialog(Sheet):
             failed = [_FAILED.fill(count=counts.failed)] if counts.failed else []
             return [_DONE.fill(count=counts.answered, path=target), *failed, *notices]
 
-        self._transfers.run(self.tr("Answering {name}").format(name=source.name), work)
-        for field in (_SOURCE, _TARGET):
-            self._state.unsent.put(None, field, "")
+        if self._transfers.run(self.tr("Answering {name}").format(name=source.name), work):
+            for field in (_SOURCE, _TARGET):
+                self._state.unsent.put(None, field, "")
         self.accept()
