@@ -308,6 +308,7 @@ def test_convert_quantise_add_a_folder_and_move(launch, tmp_path, hello_model):
     app.click("Folders…"), app.click("Add a folder…")
     app.give_file(hello_model.parent)
     (tmp_path / "drive").mkdir()
+    app.state.choices.set("default_model", str(app.state.models.current.path))
     app.click("Move…")
     app.give_file(tmp_path / "drive")
     assert [
@@ -318,6 +319,7 @@ def test_convert_quantise_add_a_folder_and_move(launch, tmp_path, hello_model):
         ("hello", False),
     ]
     assert app.state.models.current == app.state.installed_models.all[1]
+    assert app.state.choices["default_model"] == str(app.state.models.current.path)
 
 
 def test_a_catalog_model_without_its_projector_can_be_given_it(launch, hub, home):

@@ -93,8 +93,8 @@ class ModelFolders(QWidget):
         ask_for_folder(self, self.tr("Choose where to keep the models"), self._move)
 
     def _move(self, chosen: Path) -> None:
-        services, models = self._state.services, self._state.models
-        follow = self._state.threads.on_gui_thread(models.follow_move)
+        services = self._state.services
+        follow = self._state.threads.on_gui_thread(self._state.follow_moved_models)
 
         def work(cancel: Cancel) -> Generator[Event, None, None]:
             yield from move_models(

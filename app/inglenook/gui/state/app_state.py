@@ -1,7 +1,7 @@
 """The window's state objects, wired together."""
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Event as Cancel
 from typing import TYPE_CHECKING
 
@@ -106,6 +106,15 @@ class AppState:
     def keep_temporary_chat(self) -> None:
         queued = (file for message in self.queue.waiting for file in message.files)
         self.temporary_chats.keep([*self.attachments.files, *queued])
+
+    def follow_moved_models(self) -> None:
+        """Reads again whatever names a model by its path."""
+        self.models.follow_move()
+        read = partial(self.services.preferences.get, "default_model", "")
+        self.threads.call(read, partial(self.choices.set, "default_model"))
+        self.presets.reload()
+        self.projects.reload()
+        self.chat.reload()
 
     def forget(self, chat_ids: Collection[str]) -> None:
         """These chats have been erased, so nothing may bring their text back."""

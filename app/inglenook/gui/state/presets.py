@@ -31,7 +31,7 @@ class Presets(QObject):
         self._undo = undo
         self._built_in = built_in_presets(say)
         self.own: list[Preset] = []
-        self._refresh()
+        self.reload()
 
     def all(self) -> list[Preset]:
         """One of the user's takes the place of a built-in one of its name."""
@@ -66,7 +66,7 @@ class Presets(QObject):
             return import_presets(self._preferences, paths, say)
 
         def on_done(result: "PresetImport") -> None:
-            self._refresh()
+            self.reload()
             self._threads.after_calls(lambda: then(result))
 
         self._threads.start(work, on_result=on_done)
@@ -93,9 +93,9 @@ class Presets(QObject):
                 self._undo.offer(text, undo)
 
         self._threads.call(lambda: put_presets(self._preferences, changes), offer)
-        self._refresh()
+        self.reload()
 
-    def _refresh(self) -> None:
+    def reload(self) -> None:
         self._threads.call(lambda: own_presets(self._preferences), self._show)
 
     def _show(self, presets: list[Preset]) -> None:
