@@ -39,6 +39,7 @@ def read(tmp_path):
         (r"a{\*\shppict{\pict\bin2 }}}}{\nonshppict{\pict 00}}b", "a[Not read: picture]b"),
         (r"{\shp{\*\shpinst{\sp{\sn x}{\sv 1}}{\shptxt Box}}{\shprslt Box}}", "[Text box: Box]"),
         (r"5 {\f1 m}g", "5 μg"),
+        (r"\f0 " + r"\b \b0 " * 40 + "Many switches", "Many switches"),
         (r"{\listtext 2.\tab}Quiet\par", "2. Quiet"),
         (r"a{\super\chftn}{\footnote\pard\plain Note}", "a[^1]\n\n[^1]: (footnote) Note"),
     ],

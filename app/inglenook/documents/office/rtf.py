@@ -13,7 +13,7 @@ from inglenook.documents.source import BLANKS, Source
 
 _TOKEN = re.compile(rb"(\\\*[\r\n]*)?\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'..|\\.|[{}]|[^\\{}]+", re.S)
 _FONT = re.compile(
-    rb"\\f(\d+)(?:\\[a-z]+\d* ?|\{\\\*[^{}]*\}|\s)*(Symbol|Wingdings 2|Wingdings)[;{]"
+    rb"\\f(\d+)(?:\\[a-z]+\d*|\{\\\*[^{}]*\}|\s){0,50}+(Symbol|Wingdings 2|Wingdings)[;{]"
 )
 _AUTHOR = re.compile(rb"[^{}]*")
 _LABELS = {
