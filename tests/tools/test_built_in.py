@@ -98,6 +98,8 @@ def test_stored_numbers_are_no_thousands_beside_text_with_decimal_commas(tmp_pat
         "Costs\t\nitem\tcost\na\t1000,1\nb\t0,2\n",
         "cost\n1000,1\n0,2\n",
         "cost\n1000.1\n0.2\n",
+        "item,cost\ra,1000.1\rb,0.2\r",
+        "| item | cost |\n| --- | --- |\n| a | 1000 |\n| b | 0.1 | \n| c | 0.2\n",
         "```csv\nitem,cost\na,1000.1\nb,0.2\n```\n",
         "item,cost\na,１０００．１\nb,0.2\nTotal,1000.3\n",
     ],

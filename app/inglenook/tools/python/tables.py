@@ -108,13 +108,15 @@ def _sheet(text: str, wanted: str | int | None) -> str:
 
 
 def _markdown_rows(page: str) -> list[list[str]]:
-    lines = re.findall(r"(?m)(?:^\|.*\|\n)+", page + "\n")[0].splitlines()
+    # In a table that was typed, a row may end in blanks, or lack its last bar.
+    table = re.findall(r"(?m)(?:^\|.*\n)+", page + "\n")[0].rstrip().split("\n")
+    lines = (line if line.endswith("|") else f"{line}|" for line in map(str.rstrip, table))
     cells = (re.split(r"(?<!\\)\|", line)[1:-1] for line in lines if not _RULE.fullmatch(line))
     rows = [
         [_MARK.sub("", cell).replace("\\|", "|").replace("<br>", "\n") for cell in row]
         for row in cells
     ]
-    names = [cell.strip() for cell in rows[0]]
+    names = [cell.strip() for cell in next(iter(rows), ())]
     if len(names) > 1 and not names[0] and all(re.fullmatch("[A-Z]{1,3}", n) for n in names[1:]):
         return [row[1:] for row in rows[1:]]  # The letters and numbers that formulas refer to.
     return rows
@@ -135,7 +137,7 @@ def _csv_rows(text: str) -> tuple[list[list[str]], str]:
     separator = declared[1] if declared else max("\t;,|", key=fitness)
     if separator == "," and "," not in sample[0] and all(map(_is_number, sample[1:])):
         separator = ";"  # One column, of numbers with a decimal comma.
-    rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    rows = list(csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True))
     return rows, separator
 
 
