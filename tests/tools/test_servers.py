@@ -153,6 +153,8 @@ def test_tools_keep_their_names_unless_two_clash(services, own, tmp_path):
         ({"properties": {"a": {"type": ["int", "null"], "enum": None}}}, ""),
         ({"properties": {"a": "str"}}, "not of type 'string'"),
         ({"properties": None, "required": None}, ""),
+        ({"properties": []}, ""),
+        ({"properties": 1}, ""),
         ({"not": {"type": "tea"}}, "tea"),
     ],
 )

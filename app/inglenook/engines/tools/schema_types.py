@@ -24,8 +24,9 @@ def with_standard_types(schema: Any) -> Any:
             types = [_TYPES.get(str(name).strip().lower()) for name in names]
             if types and all(types):
                 corrected[key] = types if len(types) > 1 else types[0]
-        elif key in _BY_NAME and isinstance(value, dict):
-            corrected[key] = {name: with_standard_types(each) for name, each in value.items()}
+        elif key in _BY_NAME:
+            if isinstance(value, dict):  # PHP writes [] for an empty map.
+                corrected[key] = {name: with_standard_types(each) for name, each in value.items()}
         elif value is not None or key in ("const", "default"):  # Go writes null for an empty map.
             corrected[key] = with_standard_types(value) if key in _INNER else value
     return corrected
