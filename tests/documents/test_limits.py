@@ -105,6 +105,14 @@ def test_one_process_reads_file_after_file_until_one_is_refused(services, tmp_pa
     assert services.documents.read(good, "", Cancel()) == first
 
 
+def test_a_file_is_read_again_if_its_reader_is_killed(services, tmp_path, monkeypatch):
+    killed, fresh = (services.documents._take() for _ in range(2))
+    killed._process.kill()
+    monkeypatch.setattr(services.documents, "_take", iter((killed, fresh)).__next__)
+    file = services.documents.read(documents.word(tmp_path / "a.docx"), "", Cancel())
+    assert file.text.startswith("Before")
+
+
 def test_reading_has_a_deadline_on_the_clock_too(tmp_path, monkeypatch):
     monkeypatch.setattr(reader_pool, "MAX_SECONDS", 0)
     with pytest.raises(UserError, match="longer than its limit"):

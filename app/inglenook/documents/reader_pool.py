@@ -53,7 +53,7 @@ class DocumentReaders:
         while not self._free.acquire(timeout=0.05):
             check_cancel(cancel)
         try:
-            return self._ask((path, encoding, data, with_pictures), cancel)
+            return self._ask_twice((path, encoding, data, with_pictures), cancel)
         except SilenceError:
             raise UserError(TOO_SLOW, path=path, limit=MAX_SECONDS) from None
         except ComputeError:
@@ -79,6 +79,15 @@ class DocumentReaders:
                 self._timer.cancel()
         for child in idle:
             child.close()
+
+    def _ask_twice(self, request: _Request, cancel: Cancel) -> list[File]:
+        """The system may have killed the reader, and a project doesn't try a failed file again."""
+        try:
+            return self._ask(request, cancel)
+        except SilenceError:
+            raise
+        except ComputeError:
+            return self._ask(request, cancel)
 
     def _ask(self, request: _Request, cancel: Cancel) -> list[File]:
         child = self._take()
