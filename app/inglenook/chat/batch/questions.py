@@ -19,6 +19,7 @@ from inglenook.core.settings.table import CHAT_ROWS
 from inglenook.documents.plain import decode_as
 
 MAX_LINE_CHARACTERS, MAX_LIST_CHARACTERS = 8_000_000, 100_000_000
+_MAX_LIST_VALUES = 5_000_000  # Parsed, a value takes up to a hundred times its bytes.
 _SAMPLE_BYTES, _LINES_TO_THE_HEADER = 20_000_000, 20
 _SWITCHES = {"true": True, "on": True, "false": False, "off": False}
 _TABLES = (".csv", ".tsv")
@@ -28,6 +29,9 @@ _TOO_LONG = Phrase("errors", "This line is longer than {limit} MB. Shorten it.")
 _LIST_TOO_LONG = Phrase(
     "errors", "{path} is a JSON list of over {limit} MB. Save it with one item on each line."
 ).fill(limit=MAX_LIST_CHARACTERS // 10**6)
+_LIST_TOO_FULL = Phrase(
+    "errors", "{path} is a JSON list of over {limit:,} values. Save it with one item on each line."
+).fill(limit=_MAX_LIST_VALUES)
 _NO_PROMPTS = Phrase(
     "errors", "{path} has no column called “prompt”. Give that name to the column of questions."
 )
@@ -82,6 +86,8 @@ class Questions:
     def _items(self) -> Iterator[Question]:
         if len(text := self._file.read(MAX_LIST_CHARACTERS + 1)) > MAX_LIST_CHARACTERS:
             raise UserError(_LIST_TOO_LONG, path=self._path)
+        if sum(map(text.count, ",[{")) > _MAX_LIST_VALUES:
+            raise UserError(_LIST_TOO_FULL, path=self._path)
         with suppress(ValueError, RecursionError):  # Or else its first line is a faulty one.
             items = json.loads(text.lstrip("\ufeff"), parse_float=ExactNumber)
             objects = ({"prompt": item} if isinstance(item, str) else item for item in items)
