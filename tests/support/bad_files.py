@@ -25,13 +25,13 @@ TEMPLATES = {
 }
 
 
-def _cap_memory():
+def cap_memory():
     import resource
 
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
 
-CAPPED = {} if ON_WINDOWS else {"preexec_fn": _cap_memory}  # Popen's options.
+CAPPED = {} if ON_WINDOWS else {"preexec_fn": cap_memory}  # Popen's options.
 
 
 def refuse_all_in_the_window():
