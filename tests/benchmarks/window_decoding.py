@@ -10,14 +10,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from inglenook.gui.app.startup import Startup
+from inglenook.gui.state import choices
 from inglenook.gui.transcript.markdown_view import MarkdownView
 
 
 def main(model, question, tokens, seed):
     app = QApplication([])
+    choices.DEFAULTS.update(model_titles=False, stop_loops=False)  # Every answer runs its length.
     window = Startup(app, Path(model)).workspace()
     state, paints, paint = window.state, [], MarkdownView.paintEvent
-    state.writing.model_titles = state.writing.stop_loops = False  # Every answer runs its length.
     MarkdownView.paintEvent = lambda *both: (paints.append(time.perf_counter()), paint(*both))[1]
 
     def send():

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from inglenook.core.events import Delta
 from inglenook.gui.app.startup import Startup
+from inglenook.gui.state import choices
 from tests.support.helpers import wait_until
 
 TURNS_FOR_A_PICTURE = 5
@@ -42,10 +43,10 @@ def tell(**event):
 class Puppet:
     def __init__(self, app, options):
         self.app, self.options = app, options
+        choices.DEFAULTS.update(model_titles=False, stop_loops=False)  # Its model loops on purpose.
         self.window = window = Startup(app, options.model).workspace()
         self.state = state = window.state
         self.field, self.numbers = window.shell.composer.field, iter(range(options.turns))
-        state.writing.model_titles = state.writing.stop_loops = False  # Its model loops on purpose.
         state.chat_actions.returned.connect(self.on_refused)
         state.answers.began.connect(self.on_began)
         state.answers.advanced.connect(self.on_advanced)

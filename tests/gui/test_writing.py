@@ -170,7 +170,7 @@ def test_a_loop_is_stopped_with_a_note_and_can_be_continued(launch, tmp_path):
     app = launch(
         scripted_model(tmp_path / "loop.gguf", words, then={words[1]: words[0]}, width=12_000)
     )
-    app.state.writing.stop_loops = True
+    app.state.choices.set("stop_loops", True)
     app.send("Go")
     assert app.says("kept repeating itself")
     before = len(app.texts[1])
@@ -184,7 +184,7 @@ def test_a_loop_is_stopped_with_a_note_and_can_be_continued(launch, tmp_path):
 def test_the_model_writes_a_title_and_the_chat_keeps_its_cache(launch, tmp_path):
     model = scripted_model(tmp_path / "titles.gguf", ["Boiling", " Eggs"])
     app = launch(model)
-    app.state.writing.model_titles = True
+    app.state.choices.set("model_titles", True)
     history = app.state.history
     app.state.chat.change_settings({"max_tokens": 1})  # So the title isn't the answer over again.
     app.send("How long do eggs boil? " + "They are large. " * 30)

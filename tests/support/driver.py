@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from inglenook.gui.app.startup import Startup
+from inglenook.gui.state import choices
 from inglenook.gui.theme import theme
 from tests.support.helpers import PATIENCE_S
 
@@ -22,6 +23,9 @@ from tests.support.helpers import PATIENCE_S
 class Driver:
     def __init__(self, qtbot, qapp, file, early=None):
         self.qtbot = qtbot
+        # These act by themselves, at moments that a test can't know. One that is about them
+        # turns them on again.
+        choices.DEFAULTS.update(model_titles=False, stop_loops=False)
         startup = Startup(qapp, file)
         self.window = window = startup.shell
         self.field, self.bugs = window.composer.field, startup.bugs
@@ -29,9 +33,6 @@ class Driver:
             early(window)
         self.ui = ui = startup.workspace()
         self.state, self.page, self.sidebar = ui.state, ui.chat_page, ui.sidebar
-        # These act by themselves, at moments that a test can't know. One that is about them
-        # turns them on again.
-        self.state.writing.model_titles = self.state.writing.stop_loops = False
         self.state.outside_changes.stop()
         with qtbot.waitSignal(ui.started, timeout=PATIENCE_S * 1000):
             window.resize(1180, 800)

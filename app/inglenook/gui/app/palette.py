@@ -22,7 +22,8 @@ from inglenook.gui.state.commands import Section
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import column, frame, key_text, label, set_look
+from inglenook.gui.widgets.basics import key_text, label, set_look
+from inglenook.gui.widgets.layouts import column, frame
 from inglenook.gui.widgets.painted_rows import Index, draw_elided
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.storage.folding import plain

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 from inglenook.gui.app.panels import Panels
 from inglenook.gui.chat.composer import Composer
 from inglenook.gui.theme import room_for_a_window, theme
-from inglenook.gui.widgets.basics import column, row, side_margin
+from inglenook.gui.widgets.layouts import column, row, side_margin
 
 
 class _Middle(QWidget):

@@ -15,9 +15,10 @@ from inglenook.core.phrases import Phrase
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import Button, column, label
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.dialogs import show_dialog, tell_lines
 from inglenook.gui.widgets.file_dialogs import ask_for_files, file_stem_for
+from inglenook.gui.widgets.layouts import column
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch
 from inglenook.processes.child import drain, run_in_child

@@ -31,8 +31,9 @@ from inglenook.gui.state.idle_work import IdleWork
 from inglenook.gui.tools.controls import ToolControls
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import IconButton, column, row, set_window_title
+from inglenook.gui.widgets.basics import IconButton, set_window_title
 from inglenook.gui.widgets.file_dialogs import ask_for_files, last_folders
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.storage.preferences import Preferences
 from inglenook.storage.records import Chat
 

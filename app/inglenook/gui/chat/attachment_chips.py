@@ -16,17 +16,15 @@ from inglenook.gui.widgets.banner import Offer
 from inglenook.gui.widgets.basics import (
     Button,
     IconButton,
-    discard,
-    frame,
     label,
     literal,
     pop_up_below,
     popup_menu,
-    row,
     set_tooltip,
 )
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.flow import FlowLayout
+from inglenook.gui.widgets.layouts import discard, frame, row
 from inglenook.gui.widgets.text_input import text_reader
 
 _PREVIEW_CHARACTERS, _NAME_WIDTH, _THUMBNAIL = 100_000, 140, 32

@@ -5,15 +5,8 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    column,
-    label,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, label, set_tooltip
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.message_input import MessageInput
 
 

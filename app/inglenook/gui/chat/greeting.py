@@ -2,7 +2,7 @@
 
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import MarkdownView
-from inglenook.gui.widgets.basics import STRETCH
+from inglenook.gui.widgets.layouts import STRETCH
 from inglenook.gui.widgets.pages import ColumnPage, Elided
 
 

@@ -9,8 +9,9 @@ from inglenook.core.phrases import Phrase
 from inglenook.gui.models.wording import name_with_host
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, column, label, literal, scrolling
+from inglenook.gui.widgets.basics import label, literal
 from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.layouts import STRETCH, column, scrolling
 from inglenook.library.local_model import LocalModel
 
 _MOST_HEIGHT = 260

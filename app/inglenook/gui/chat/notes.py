@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from inglenook.gui.models.wording import name_with_host
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.banner import Banner, Offer
-from inglenook.gui.widgets.basics import column
+from inglenook.gui.widgets.layouts import column
 
 
 class ChatNotes(QWidget):

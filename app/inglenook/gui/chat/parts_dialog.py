@@ -11,15 +11,8 @@ from inglenook.documents.splitting import part_end
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.throttle import Throttle
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    ProgressLine,
-    column,
-    label,
-    row,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, ProgressLine, label
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_reader
 from inglenook.processes.child import drain
@@ -53,7 +46,7 @@ class PartsDialog(Sheet):
             self._problem,
             row(STRETCH, self._redo, Button(self.tr("Close"), self.reject)),
         )
-        self.resize(940, 620)
+        self.prefer_size(940, 620)
         self._soon = Throttle(self, _REFRESH_MS, self._show)
         state.answers.advanced.connect(self._soon.request)
         state.chat.changed.connect(self._show)

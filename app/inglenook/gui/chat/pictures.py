@@ -10,7 +10,8 @@ from shiboken6 import isValid
 from inglenook.core.messages import Image
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import room_for_a_window
-from inglenook.gui.widgets.basics import STRETCH, Button, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.sheet import Sheet
 
 # Not SVG, which can refer to other files.

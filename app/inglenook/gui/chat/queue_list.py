@@ -7,17 +7,8 @@ from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
 from inglenook.gui.chat.composer import Composer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.queue import Queued
-from inglenook.gui.widgets.basics import (
-    Button,
-    IconButton,
-    clear,
-    column,
-    frame,
-    label,
-    row,
-    scrolling,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, label, set_tooltip
+from inglenook.gui.widgets.layouts import clear, column, frame, row, scrolling
 from inglenook.gui.widgets.pages import Elided, joined, tab_before
 
 _MOST_IN_VIEW, _GAP = 3, 4

@@ -14,7 +14,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import STRETCH, Button, label, row, set_look
+from inglenook.gui.widgets.basics import Button, label, set_look
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import TextInput, text_reader
 from inglenook.library.local_model import LocalModel

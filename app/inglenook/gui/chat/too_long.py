@@ -11,7 +11,8 @@ from inglenook.chat.attachments.fit import larger_context
 from inglenook.core.messages import Attachment, Reading
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.unsent import paragraphs
-from inglenook.gui.widgets.basics import STRETCH, Button, Item, column, frame, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, Item, column, frame, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.library.local_model import LocalModel

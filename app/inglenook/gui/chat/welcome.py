@@ -10,7 +10,8 @@ from inglenook.chat.presets import NEEDS_CHINESE, Preset
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import logo, theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, label, row, set_tooltip
+from inglenook.gui.widgets.basics import Button, label, set_tooltip
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.library.catalog import catalog, entry_for
 from inglenook.library.local_model import LocalModel
 

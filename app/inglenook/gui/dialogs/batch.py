@@ -11,8 +11,9 @@ from inglenook.core.events import Event, Notice, Progress, Report
 from inglenook.core.phrases import Phrase
 from inglenook.gui.app.transfers import Transfers
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.widgets.basics import STRETCH, Button, Item, column, label, row
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.file_dialogs import ask_for_files
+from inglenook.gui.widgets.layouts import STRETCH, Item, column, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.library.local_model import LocalModel

@@ -9,7 +9,8 @@ from inglenook.core.errors import UserError
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import logo, theme
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, column, copy_text, label, row
+from inglenook.gui.widgets.basics import Button, copy_text, label
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_reader

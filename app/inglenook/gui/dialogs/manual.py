@@ -11,7 +11,8 @@ from inglenook.core.files.folders import bundled
 from inglenook.gui.app.desktop import open_outside
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import STRETCH, Button, column, row, set_look
+from inglenook.gui.widgets.basics import Button, set_look
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.markup.parser import is_safe_link
@@ -54,7 +55,7 @@ class Manual(Sheet):
         close.setAutoDefault(False)  # Enter goes to the next match.
         body = row(column(self.search, self.list), self.text, gap=18)
         self.fill(self.tr("Manual"), body, row(STRETCH, close)).setStretchFactor(body, 1)
-        self.resize(theme().px(970), theme().px(680))
+        self.prefer_size(970, 680)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         self.search.textChanged.connect(self._list_pages)
         self.search.returnPressed.connect(self._find_next)

@@ -10,7 +10,8 @@ from inglenook.core.events import Event, Finish, Report, TextDelta
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_of
 from inglenook.library.local_model import LocalModel

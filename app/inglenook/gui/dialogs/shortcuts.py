@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from inglenook.gui.state.commands import CommandList, Section
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import key_text, label, scrolling
+from inglenook.gui.widgets.basics import key_text, label
 from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.layouts import scrolling
 from inglenook.gui.widgets.text_input import TextInput
 
 

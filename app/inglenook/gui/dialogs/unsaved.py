@@ -11,8 +11,9 @@ from inglenook.core.files.outputs import check_output
 from inglenook.core.messages import well_formed
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, row
+from inglenook.gui.widgets.basics import Button
 from inglenook.gui.widgets.file_dialogs import ask_for_files
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_reader
 

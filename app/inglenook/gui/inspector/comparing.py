@@ -25,7 +25,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import MarkdownView
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row, scrolling, set_tooltip
+from inglenook.gui.widgets.basics import Button, label, set_tooltip
+from inglenook.gui.widgets.layouts import STRETCH, column, row, scrolling
 from inglenook.gui.widgets.pages import Elided, joined
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.storage.exporters.endings import ENDINGS

@@ -14,7 +14,8 @@ from inglenook.chat.inspecting import Word, words_in
 from inglenook.core.events import TokenLogprob
 from inglenook.gui.theme import theme
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import STRETCH, Button, ProgressLine, clear, column, label, row
+from inglenook.gui.widgets.basics import Button, ProgressLine, label
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import tab_after
 from inglenook.gui.widgets.text_input import ENTER_KEYS
 from inglenook.storage.traces import Trace

@@ -9,7 +9,8 @@ from inglenook.gui.inspector.confidence import ConfidencePage
 from inglenook.gui.inspector.prompt_page import PromptPage
 from inglenook.gui.inspector.score_page import ScorePage
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.widgets.basics import STRETCH, Button, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.pages import tabs
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.storage.records import StoredMessage

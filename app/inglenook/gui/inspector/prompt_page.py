@@ -9,7 +9,8 @@ from inglenook.core.errors import UserError
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import column, label, row
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.switch import Switch
 from inglenook.gui.widgets.text_input import text_reader

@@ -10,7 +10,8 @@ from inglenook.chat.inspecting import score_instead
 from inglenook.engines.interface import Score
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.text_input import TextInput, text_reader
 from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain

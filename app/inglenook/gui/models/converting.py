@@ -9,7 +9,8 @@ from inglenook.engines.files.quants import BYTES_PER_WEIGHT, QuantOptions
 from inglenook.gui.models.wording import quant_note
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.downloads import Task
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.sheet import Sheet, control_line
 from inglenook.gui.widgets.switch import Switch

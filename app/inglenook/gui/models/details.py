@@ -22,17 +22,9 @@ from inglenook.gui.settings.load_dialog import LoadDialog
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    clear,
-    column,
-    frame,
-    label,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, label, set_tooltip
 from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, frame, row
 from inglenook.gui.widgets.pages import ColumnPage, Elided, joined
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.library.catalog import entry_for

@@ -10,16 +10,8 @@ from inglenook.gui.models.wording import SEES, USES_TOOLS, badge, show_verdict
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    clear,
-    column,
-    label,
-    row,
-    set_look,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, label, set_look, set_tooltip
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_before
 from inglenook.library.catalog import CatalogEntry, catalog, embedder_entry
 from inglenook.library.recommending import recommend

@@ -12,8 +12,9 @@ from shiboken6 import isValid
 from inglenook.core.events import Event
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.downloads import Task
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
+from inglenook.gui.widgets.basics import Button, IconButton, label
 from inglenook.gui.widgets.file_dialogs import ask_for_folder
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import Elided, tab_before
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.library.moving import move_models

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QWidget
 from inglenook.gui.models.model_list import ModelList
 from inglenook.gui.models.wording import origin
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.file_dialogs import ask_for_folder
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.text_input import line_input
 
 _FILTER_FROM = 8

@@ -28,7 +28,8 @@ from inglenook.gui.models.wording import (
 from inglenook.gui.state.installed_models import InstalledModels
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, row, set_tooltip
+from inglenook.gui.widgets.basics import Button, set_tooltip
+from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.painted_rows import Index, draw_elided
 from inglenook.gui.widgets.text_input import ENTER_KEYS

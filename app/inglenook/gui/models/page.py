@@ -9,7 +9,8 @@ from inglenook.gui.models.discover import Discover
 from inglenook.gui.models.installed import Installed
 from inglenook.gui.models.queue import QueueView
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.widgets.basics import STRETCH, column, discard, label
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import STRETCH, column, discard
 from inglenook.gui.widgets.pages import ColumnPage, tabs
 from inglenook.library.hub.references import Reference
 from inglenook.library.local_model import LocalModel

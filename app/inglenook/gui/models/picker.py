@@ -11,7 +11,8 @@ from inglenook.gui.models.wording import SEES, explain_quant, origin, placement
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, add_action, row, set_tooltip
+from inglenook.gui.widgets.basics import Button, add_action, set_tooltip
+from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.pages import Elided, joined
 
 _MAX_MODELS = 15

@@ -9,7 +9,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.downloads import Task
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import IconButton, ProgressLine, column, discard, row
+from inglenook.gui.widgets.basics import IconButton, ProgressLine
+from inglenook.gui.widgets.layouts import column, discard, row
 from inglenook.gui.widgets.pages import ColumnPage, Elided, joined
 
 _MOST_OF_THE_PAGE = 0.4

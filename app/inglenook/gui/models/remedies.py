@@ -10,8 +10,9 @@ from inglenook.core.network.hosts import without_password
 from inglenook.gui.app.desktop import open_outside
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.banner import Offer
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.library.hub.queries import save_token
 from inglenook.library.hub.references import host_of, hub_address, mirror_address

@@ -18,17 +18,8 @@ from inglenook.gui.theme import theme
 from inglenook.gui.transcript.text_view import TextView
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    clear,
-    column,
-    frame,
-    label,
-    literal,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, label, literal, set_tooltip
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, frame, row
 from inglenook.gui.widgets.pages import ColumnPage, Elided, joined, tab_before
 from inglenook.library.hub.listings import Listing, Offer, preselect
 from inglenook.library.hub.queries import describe_repository

@@ -10,7 +10,8 @@ from inglenook.core.errors import UserError
 from inglenook.gui.models.remedies import Remedies
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.banner import Banner, announce
-from inglenook.gui.widgets.basics import Button, clear, column, frame, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import clear, column, frame, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_after
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.library.hub.listings import SearchHit

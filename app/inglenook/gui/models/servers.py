@@ -10,8 +10,9 @@ from inglenook.engines.remote.endpoint import Endpoint
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
+from inglenook.gui.widgets.basics import Button, IconButton, label
 from inglenook.gui.widgets.dialogs import DISCARDED
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import Elided, tab_before
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QScrollArea, QWidget
 
 from inglenook.gui.preferences.folders import FoldersPage
@@ -13,8 +13,9 @@ from inglenook.gui.preferences.general import GeneralPage
 from inglenook.gui.preferences.new_chats import NewChatsPage
 from inglenook.gui.preferences.presets import PresetsPage
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.theme import room_for_a_window, theme
-from inglenook.gui.widgets.basics import STRETCH, Button, column, row, scrolling, set_look
+from inglenook.gui.theme import theme
+from inglenook.gui.widgets.basics import Button, set_look
+from inglenook.gui.widgets.layouts import STRETCH, column, row, scrolling
 from inglenook.gui.widgets.pages import tab_after, tab_stops
 from inglenook.gui.widgets.sheet import Sheet
 
@@ -79,4 +80,4 @@ class PreferencesDialog(Sheet):
 
     def _fit(self) -> None:
         self.list.setFixedWidth(theme().px(130))
-        self.resize(QSize(theme().px(700), theme().px(540)).boundedTo(room_for_a_window(self)))
+        self.prefer_size(700, 540)

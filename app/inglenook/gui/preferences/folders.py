@@ -8,7 +8,8 @@ from inglenook.gui.app.desktop import open_outside
 from inglenook.gui.models.folders import ModelFolders
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.pages import Elided
 
 

@@ -12,7 +12,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import ZOOM_RANGE, theme
 from inglenook.gui.translation import LANGUAGES, is_in_use, say_in
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, column, key_text, label
+from inglenook.gui.widgets.basics import key_text, label
+from inglenook.gui.widgets.layouts import STRETCH, column
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.library.updates import releases_page
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from inglenook.gui.preferences.controls import choice_line, toggle_line
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, column
+from inglenook.gui.widgets.layouts import STRETCH, column
 from inglenook.gui.widgets.pages import captioned
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.text_input import TextInput, line_input
@@ -53,14 +53,14 @@ class NewChatsPage(QWidget):
             toggle_line(
                 self.tr("Let the model write titles"),
                 self.tr("After a chat's first answer, while the model is idle."),
-                state.writing.model_titles,
-                partial(state.writing.set, "model_titles"),
+                choices["model_titles"],
+                partial(choices.set, "model_titles"),
             ),
             toggle_line(
                 self.tr("Stop answers that repeat themselves"),
                 self.tr("You can always continue one."),
-                state.writing.stop_loops,
-                partial(state.writing.set, "stop_loops"),
+                choices["stop_loops"],
+                partial(choices.set, "stop_loops"),
             ),
             STRETCH,
             on=self,

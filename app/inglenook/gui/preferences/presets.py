@@ -17,9 +17,10 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.undo import Step
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, label, row, set_look
+from inglenook.gui.widgets.basics import Button, label, set_look
 from inglenook.gui.widgets.dialogs import tell_lines
 from inglenook.gui.widgets.file_dialogs import ask_for_files
+from inglenook.gui.widgets.layouts import STRETCH, column, frame, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.storage.folding import plain

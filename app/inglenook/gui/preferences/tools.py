@@ -16,8 +16,9 @@ from inglenook.gui.tools.server_form import ServerForm
 from inglenook.gui.tools.web_form import show_web_form
 from inglenook.gui.tools.wording import show_state, target_of
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, clear, column, label, row
+from inglenook.gui.widgets.basics import Button, IconButton, label
 from inglenook.gui.widgets.file_dialogs import ask_for_folder
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_stops
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.tools.choices import MAX_STEPS, WebChoices

@@ -9,7 +9,8 @@ from inglenook.gui.chat.composer import Composer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, row, set_tooltip
+from inglenook.gui.widgets.basics import Button, set_tooltip
+from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.pages import Elided, tab_after
 from inglenook.storage.records import Project
 

@@ -10,18 +10,10 @@ from PySide6.QtWidgets import QFrame, QWidget
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    ProgressLine,
-    clear,
-    column,
-    label,
-    row,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, ProgressLine, label
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.file_dialogs import ask_for_files, ask_for_folder
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_after
 from inglenook.gui.widgets.text_input import text_reader
 from inglenook.storage.records import Project

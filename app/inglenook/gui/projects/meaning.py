@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, ProgressLine, column, label, row
+from inglenook.gui.widgets.basics import Button, ProgressLine, label
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.gui.widgets.pages import Elided, choice_box
 from inglenook.library.catalog import embedder_entry
 from inglenook.library.local_model import LocalModel

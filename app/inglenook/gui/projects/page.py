@@ -12,17 +12,14 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.throttle import Throttle
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import (
-    STRETCH,
     Button,
     IconButton,
     add_action,
-    column,
-    frame,
     label,
     pop_up_below,
     popup_menu,
-    row,
 )
+from inglenook.gui.widgets.layouts import STRETCH, column, frame, row
 from inglenook.gui.widgets.pages import ColumnPage, Elided, choice_box
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch

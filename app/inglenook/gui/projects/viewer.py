@@ -3,7 +3,7 @@
 from pathlib import Path
 from threading import Event as Cancel
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, QTimer, QUrl
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer, QUrl
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent, QTextCharFormat
 from PySide6.QtWidgets import QScrollArea, QTextEdit, QWidget
 
@@ -17,7 +17,8 @@ from inglenook.gui.transcript.highlighter import utf16_length
 from inglenook.gui.transcript.source_marks import place_of
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, label, row, scrolling
+from inglenook.gui.widgets.basics import Button, IconButton, label
+from inglenook.gui.widgets.layouts import STRETCH, row, scrolling
 from inglenook.gui.widgets.pages import Elided
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_reader, wrapping_for
@@ -90,7 +91,7 @@ class SourceViewer(Sheet):
         self.fill(place_of(citation), path, self.problem, self.text, self._scroller, bottom)
         for widget in (self._scroller, self._back, self._on, self._reveal):
             widget.hide()
-        self.resize(QSize(theme().px(780), theme().px(760)))
+        self.prefer_size(780, 760)
         self._show_text(Excerpt(saved := citation.text.strip(), 0, len(saved)))
         close.setFocus()
         self.finished.connect(lambda: self._loading.set())

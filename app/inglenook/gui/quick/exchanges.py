@@ -9,7 +9,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.call_card import CallCard
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import MarkdownView
-from inglenook.gui.widgets.basics import STRETCH, clear, column, frame, label, row, scrolling
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, frame, row, scrolling
 
 _QUESTION_SHOWN = 240
 

@@ -27,15 +27,13 @@ from inglenook.gui.widgets.banner import Banner, announce
 from inglenook.gui.widgets.basics import (
     Button,
     IconButton,
-    column,
     copy_text,
-    frame,
     key_text,
-    row,
     set_look,
     set_tooltip,
 )
 from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.gui.widgets.layouts import column, frame, row
 from inglenook.gui.widgets.message_input import LONG_PASTE_CHARACTERS, MessageInput
 from inglenook.gui.widgets.pages import Elided
 from inglenook.library.local_model import LocalModel

@@ -10,16 +10,8 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox, QSystemTrayIcon, QWidget
 from inglenook.gui.preferences.controls import toggle_line
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    clear,
-    column,
-    copy_text,
-    label,
-    row,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, copy_text, label
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row
 from inglenook.gui.widgets.pages import Elided, tab_after
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch

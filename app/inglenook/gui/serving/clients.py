@@ -11,7 +11,8 @@ from inglenook.gui.serving.access import WhileOpen
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, copy_text, label, row
+from inglenook.gui.widgets.basics import Button, IconButton, copy_text, label
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.pages import choice_box
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.text_input import text_reader

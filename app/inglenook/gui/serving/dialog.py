@@ -1,26 +1,16 @@
 """The switch for the server and its addresses, above a tab for each of its other parts."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QScrollArea, QStackedWidget, QWidget
 
 from inglenook.gui.serving.access import AccessTab
 from inglenook.gui.serving.clients import ClientsTab
 from inglenook.gui.serving.requests import RequestsTab
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.theme import room_for_a_window, theme
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    column,
-    copy_text,
-    frame,
-    label,
-    row,
-    scrolling,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, copy_text, label
+from inglenook.gui.widgets.layouts import STRETCH, column, frame, row, scrolling
 from inglenook.gui.widgets.pages import tabs
 from inglenook.gui.widgets.sheet import Sheet, control_line
 from inglenook.gui.widgets.switch import Switch
@@ -67,7 +57,7 @@ class ServingDialog(Sheet):
             pages,
             row(STRETCH, close),
         ).setStretchFactor(pages, 1)
-        self.resize(QSize(theme().px(640), theme().px(720)).boundedTo(room_for_a_window(self)))
+        self.prefer_size(640, 720)
         self.switch.clicked.connect(self._on_switched)
         self.finished.connect(self.access.keep_typed)
         serving.changed.connect(self._show_state)

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from inglenook.gui.preferences.controls import toggle_line
 from inglenook.gui.state.serving import Serving
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import Button, column, label, row, set_look
+from inglenook.gui.widgets.basics import Button, label, set_look
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.gui.widgets.text_input import text_reader
 from inglenook.server.log import Entry

@@ -22,16 +22,9 @@ from inglenook.core.settings.kinds import (
 )
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    column,
-    label,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, label, set_tooltip
 from inglenook.gui.widgets.file_dialogs import ask_for_files
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.switch import Switch
 from inglenook.gui.widgets.text_input import TextInput
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from inglenook.gui.widgets.basics import Button, IconButton, column, label, row, set_tooltip
+from inglenook.gui.widgets.basics import Button, IconButton, label, set_tooltip
+from inglenook.gui.widgets.layouts import column, row
 
 
 class Fold(QWidget):

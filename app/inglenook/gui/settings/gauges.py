@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 from inglenook.core.phrases import byte_size
 from inglenook.engines.hardware.devices import Device
 from inglenook.engines.hardware.planning import Plan
-from inglenook.gui.widgets.basics import ProgressLine, clear, label, set_look
+from inglenook.gui.widgets.basics import ProgressLine, label, set_look
+from inglenook.gui.widgets.layouts import clear
 
 
 class Gauges(QWidget):

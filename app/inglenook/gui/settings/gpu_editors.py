@@ -11,7 +11,8 @@ from inglenook.core.settings.kinds import AUTOMATIC, Setting
 from inglenook.engines.hardware.devices import Device
 from inglenook.gui.settings.editors import Editor
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import clear, column, label, row
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import clear, column, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_before
 from inglenook.gui.widgets.sheet import control_line
 from inglenook.gui.widgets.switch import Switch

@@ -22,7 +22,8 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.load_estimate import LoadEstimate
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, label, row, scrolling
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import STRETCH, column, frame, row, scrolling
 from inglenook.gui.widgets.pages import joined, tabs
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.library.local_model import LocalModel

@@ -11,7 +11,8 @@ from inglenook.core.settings.forms import read_address
 from inglenook.gui.threads import Threads
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import Button, column, label, row, set_look
+from inglenook.gui.widgets.basics import Button, label, set_look
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.gui.widgets.text_input import ENTER_KEYS, line_input
 
 

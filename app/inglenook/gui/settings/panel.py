@@ -17,8 +17,9 @@ from inglenook.gui.settings.preset_button import PresetButton
 from inglenook.gui.settings.rules import fill_rule_menu
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, label, row, scrolling
+from inglenook.gui.widgets.basics import Button, IconButton, label
 from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.layouts import STRETCH, column, row, scrolling
 from inglenook.gui.widgets.pages import tab_after, tab_stops
 from inglenook.gui.widgets.text_input import text_area, text_of
 from inglenook.library.catalog import recommended_sampling

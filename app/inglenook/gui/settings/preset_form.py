@@ -10,8 +10,9 @@ from inglenook.core.errors import SettingError
 from inglenook.core.settings.table import CHAT_SETTINGS, resolve
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.dialogs import DISCARDED
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.pages import captioned, choice_box, joined
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input, text_area, text_of
@@ -60,7 +61,7 @@ class PresetForm(Sheet):
             row(STRETCH, Button(self.tr("Cancel"), self.reject), save),
         )
         lines.setStretchFactor(texts, 1)
-        self.resize(600, 560)
+        self.prefer_size(600, 560)
         self._untouched: Preset | None = self._typed()
         self.rejected.connect(self._offer_back)
         self.name.setFocus()

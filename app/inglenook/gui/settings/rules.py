@@ -12,17 +12,9 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.unsent import typed_in
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import (
-    Button,
-    IconButton,
-    add_action,
-    clear,
-    frame,
-    popup_menu,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, add_action, popup_menu, set_tooltip
 from inglenook.gui.widgets.flow import FlowLayout
+from inglenook.gui.widgets.layouts import clear, frame, row
 from inglenook.gui.widgets.pages import tab_after
 
 _CHIP_WIDTH = 190

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QFrame
 
-from inglenook.gui.widgets.basics import IconButton, row
+from inglenook.gui.widgets.basics import IconButton
+from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.pages import Elided
 from inglenook.storage.records import Chat
 

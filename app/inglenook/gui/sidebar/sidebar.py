@@ -17,8 +17,9 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.commands import Section
 from inglenook.gui.theme import theme
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import Button, IconButton, add_action, column, popup_menu, row
+from inglenook.gui.widgets.basics import Button, IconButton, add_action, popup_menu
 from inglenook.gui.widgets.dialogs import DISCARDED
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.storage.records import Chat
 from inglenook.storage.search import Hit

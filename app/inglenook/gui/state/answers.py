@@ -19,7 +19,7 @@ from inglenook.core.jobs import Envelope
 from inglenook.core.messages import joined
 from inglenook.core.tool_events import ToolStarted
 from inglenook.engines.capabilities import supports
-from inglenook.gui.state.writing import WritingPreferences
+from inglenook.gui.state.choices import Choices
 from inglenook.gui.threads import Threads
 from inglenook.library.local_model import LocalModel
 from inglenook.processes.child import drain
@@ -93,11 +93,11 @@ class Answers(QObject):
     ended = Signal(object, object)  # The LiveAnswer, and its Outcome.
     asked = Signal()  # A call began or ceased to wait for approval.
 
-    def __init__(self, services: Services, threads: Threads, writing: WritingPreferences) -> None:
+    def __init__(self, services: Services, threads: Threads, choices: Choices) -> None:
         super().__init__(threads)
         self._services = services
         self._threads = threads
-        self._writing = writing
+        self._choices = choices
         self.live: dict[str, LiveAnswer] = {}
 
     def write(self, turn: Turn, model: LocalModel, *others: LocalModel) -> None:
@@ -115,7 +115,7 @@ class Answers(QObject):
                 overrides={},
                 cancel=stop,
                 answer_now=live.answer_now,
-                stops_loops=self._writing.stop_loops,
+                stops_loops=self._choices["stop_loops"],
                 tool_use=self._tool_use(live) if turn.chat.details.get("tools") else None,
             )
             if others:

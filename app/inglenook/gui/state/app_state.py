@@ -35,7 +35,6 @@ from inglenook.gui.state.typed.resets import Resets
 from inglenook.gui.state.typed.undo import Undo
 from inglenook.gui.state.typed.unsent import Unsent
 from inglenook.gui.state.updates import Updates
-from inglenook.gui.state.writing import WritingPreferences
 from inglenook.gui.threads import Threads
 
 if TYPE_CHECKING:
@@ -52,8 +51,9 @@ class AppState:
         self.backlog = Backlog(threads)
         self.unsent = unsent = Unsent(history, threads, self.backlog)
         self.installed_models = InstalledModels(services, threads)
-        self.writing = WritingPreferences(services.preferences, threads)
-        self.answers = Answers(services, threads, self.writing)
+        self.presets = Presets(services.preferences, threads, undo)  # Read before the default one.
+        self.choices = Choices(services.preferences, threads, self.backlog)
+        self.answers = Answers(services, threads, self.choices)
         self.models = Models(services, threads, self.installed_models, self.answers)
         self.downloads = Downloads(services, threads, self.installed_models, undo)
         self.chat = OpenChat(history, threads, self.answers, self.backlog, unsent, undo)
@@ -73,12 +73,10 @@ class AppState:
             history, threads, chat, actions, self.edits, undo, self.forget
         )
         self.summaries = Summaries(services, threads, chat, actions, self.models, undo)
-        self.titles = Titles(services, threads, chat, self.answers, self.models, self.writing)
+        self.titles = Titles(services, threads, chat, self.answers, self.models, self.choices)
         self.outside_changes = OutsideChanges(history, chat)
         self.projects = Projects(services, threads, chat, self.maintenance)
         self.serving = Serving(services, threads)
-        self.presets = Presets(services.preferences, threads, undo)
-        self.choices = Choices(services.preferences, threads, self.backlog)
         self.updates = Updates(services.preferences, threads, self.choices)
         self.resets = Resets(self.chat)
         self.chat_preset = ChatPreset(

@@ -11,14 +11,16 @@ from inglenook.gui.threads import Threads
 from inglenook.gui.throttle import Throttle
 from inglenook.storage.preferences import Preferences
 
-_DEFAULTS: dict[str, Any] = {
+DEFAULTS: dict[str, Any] = {
     "check_for_updates": False,
     "default_model": "",
     "default_preset": "",
     "default_tools": [],
     "language": "system",
+    "model_titles": True,
     "send_key": "enter",
     "standing_instructions": "",
+    "stop_loops": True,
     "tray": False,
     "user_name": "",
 }
@@ -31,13 +33,11 @@ class Choices(QObject):
     def __init__(self, preferences: Preferences, threads: Threads, backlog: Backlog) -> None:
         super().__init__(threads)
         self._preferences, self._backlog = preferences, backlog
-        self._values = dict(_DEFAULTS)
+        self._values = dict(DEFAULTS)
         self._waiting = set[str]()
         self._timer = Throttle(self, _SAVE_TYPING_AFTER_MS, self.save)
         self.is_loaded = False
-        threads.call(
-            lambda: {k: preferences.get(k, v) for k, v in _DEFAULTS.items()}, self._on_read
-        )
+        threads.call(lambda: {k: preferences.get(k, v) for k, v in DEFAULTS.items()}, self._on_read)
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key]

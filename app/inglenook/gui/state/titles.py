@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, QTimer
 from inglenook.chat.services import Services
 from inglenook.engines.capabilities import supports
 from inglenook.gui.state.answers import Answers, LiveAnswer
+from inglenook.gui.state.choices import Choices
 from inglenook.gui.state.models import Models
 from inglenook.gui.state.open_chat import OpenChat
-from inglenook.gui.state.writing import WritingPreferences
 from inglenook.gui.threads import Threads
 from inglenook.library.local_model import LocalModel
 
@@ -29,11 +29,11 @@ class Titles(QObject):
         chat: OpenChat,
         answers: Answers,
         models: Models,
-        writing: WritingPreferences,
+        choices: Choices,
     ) -> None:
         super().__init__(chat)
         self._services, self._threads, self._chat = services, threads, chat
-        self._answers, self._models, self._writing = answers, models, writing
+        self._answers, self._models, self._choices = answers, models, choices
         self._untitled: dict[str, LocalModel] = {}
         self._running: tuple[LocalModel, Cancel] | None = None
         self._timer = QTimer(self, singleShot=True, interval=_AFTER_MS)
@@ -54,7 +54,7 @@ class Titles(QObject):
     def _on_ended(self, live: LiveAnswer, _outcome: "Outcome") -> None:
         # Other engines would lose the chat's cache, or send a request that may cost money.
         is_cheap = supports(live.model.engine, "chat_cache")
-        if self._writing.model_titles and is_cheap and live.turn.begins_a_stored_chat:
+        if self._choices["model_titles"] and is_cheap and live.turn.begins_a_stored_chat:
             self._untitled[live.turn.chat.id] = live.model
         if self._untitled:
             self._timer.start()

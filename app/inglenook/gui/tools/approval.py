@@ -12,18 +12,10 @@ from inglenook.gui.tools.decisions import DECISIONS
 from inglenook.gui.tools.exact_text import ExactText
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
-from inglenook.gui.widgets.basics import (
-    Button,
-    IconButton,
-    clear,
-    column,
-    key_text,
-    label,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, key_text, label, set_tooltip
 from inglenook.gui.widgets.dialogs import show_dialog
 from inglenook.gui.widgets.flow import FlowLayout
+from inglenook.gui.widgets.layouts import clear, column, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_stops
 from inglenook.tools.approval import Decision
 from inglenook.tools.built_in import BUILT_IN

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
 from inglenook.chat.tool_cost import estimated_cost
@@ -16,20 +16,9 @@ from inglenook.gui.tools.web_form import show_web_form
 from inglenook.gui.tools.wording import brief, cost_line, effect_of, show_state, target_of
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    clear,
-    column,
-    label,
-    literal,
-    row,
-    scrolling,
-    set_look,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, label, literal, set_look, set_tooltip
 from inglenook.gui.widgets.file_dialogs import ask_for_folder
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row, scrolling
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_before, tab_stops
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.switch import Switch
@@ -57,7 +46,7 @@ class ToolChooser(Sheet):
         area = scrolling(QScrollArea(), content)
         footer = self._allowed, self._cost, self._usual, row(more, STRETCH, done)
         self.fill(self.tr("Tools for this chat"), area, *footer).setStretchFactor(area, 1)
-        self.resize(QSize(theme().px(560), theme().px(470)))
+        self.prefer_size(560, 470)
         state.tools.changed.connect(self._update)
         state.tools.refresh()
         state.chat.reload()  # An answer may have added approvals.

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QSizePolicy, QWidget
 from shiboken6 import isValid
 
 from inglenook.gui.state.app_state import AppState
-from inglenook.gui.theme import theme
 from inglenook.gui.tools.exact_text import ExactText
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, literal, row, scrolling
+from inglenook.gui.widgets.basics import Button, label, literal
+from inglenook.gui.widgets.layouts import STRETCH, column, row, scrolling
 from inglenook.gui.widgets.pages import Elided
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.tools.servers.config import ServerConfig
@@ -51,7 +50,7 @@ class ConsentDialog(Sheet):
         area = scrolling(QScrollArea(), content)
         body = label(caution, wrap=True), area, row(STRETCH, cancel, self._start)
         self.fill(self.tr("Start these servers?"), *body).setStretchFactor(area, 1)
-        self.resize(QSize(theme().px(580), theme().px(min(170 + 130 * len(servers), 540))))
+        self.prefer_size(580, min(170 + 130 * len(servers), 540))
         cancel.setDefault(True)
         cancel.setFocus()
         chosen = list(zip(servers, self._boxes, strict=True))

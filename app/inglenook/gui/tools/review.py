@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from inglenook.gui.state.answers import Answers, LiveAnswer
 from inglenook.gui.tools.approval import ApprovalCard
 from inglenook.gui.tools.decisions import DECISIONS
-from inglenook.gui.widgets.basics import STRETCH, Button, row
+from inglenook.gui.widgets.basics import Button
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.pages import Elided
 from inglenook.gui.widgets.sheet import Sheet
 

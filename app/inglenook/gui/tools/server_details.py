@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from inglenook.gui.state.app_state import AppState
@@ -12,8 +12,9 @@ from inglenook.gui.tools.server_form import ServerForm
 from inglenook.gui.tools.wording import effect_of, show_state
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, label, row
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.dialogs import show_dialog
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.pages import Elided, joined, tabs
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import text_of, text_reader
@@ -53,7 +54,7 @@ class ServerDetails(Sheet):
         close.setDefault(True)
         self.tabs.setFocus()
         self._sign_out.hide()
-        self.resize(QSize(theme().px(600), theme().px(480)))
+        self.prefer_size(600, 480)
         timer = QTimer(self, interval=_LOG_EVERY_MS)
         timer.timeout.connect(self._read)
         timer.start()

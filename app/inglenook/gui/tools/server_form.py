@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QScrollArea, QSpinBox, QStackedWidget, QWidget
 
 from inglenook.core.errors import UserError
@@ -15,8 +14,9 @@ from inglenook.gui.tools.consent import ConsentDialog
 from inglenook.gui.tools.wording import brief
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, clear, column, label, row, scrolling
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.dialogs import DISCARDED
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, row, scrolling
 from inglenook.gui.widgets.pages import Elided, captioned, tabs
 from inglenook.gui.widgets.sheet import Sheet, control_line
 from inglenook.gui.widgets.text_input import TextInput, line_input, text_area, text_of
@@ -54,7 +54,7 @@ class ServerForm(Sheet):
         self.fill(title, self.tabs, self._pages, self._news, buttons)
         self.tabs.setHidden(bool(old))
         self._next.setDefault(True)
-        self.resize(QSize(theme().px(560), theme().px(500)))
+        self.prefer_size(560, 500)
         self._name.setFocus()
         if old:
             self._timeout.setValue(round(old.timeout_s))

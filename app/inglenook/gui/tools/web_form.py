@@ -8,8 +8,9 @@ from shiboken6 import isValid
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import STRETCH, Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
 from inglenook.gui.widgets.dialogs import DISCARDED
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.pages import captioned, choice_box
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input

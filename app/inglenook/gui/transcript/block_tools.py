@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QWidget
 from inglenook.gui.threads import Threads
 from inglenook.gui.transcript.document import DocumentWriter, cell_texts
 from inglenook.gui.transcript.saving import save_code
-from inglenook.gui.widgets.basics import IconButton, copy_text, discard, set_look
+from inglenook.gui.widgets.basics import IconButton, copy_text, set_look
 from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.gui.widgets.layouts import discard
 from inglenook.markup.spreadsheet import cells_as_html, cells_as_text
 
 _SIZE, _INSET = 28, 5

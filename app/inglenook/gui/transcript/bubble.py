@@ -10,7 +10,8 @@ from inglenook.gui.theme import theme
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import MarkdownView
 from inglenook.gui.transcript.part_views import TextPartView
-from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, row
+from inglenook.gui.widgets.basics import Button
+from inglenook.gui.widgets.layouts import STRETCH, column, frame, row
 
 _FOLDED_CHARACTERS, _FOLDED_LINES = 2500, 24
 _FOLDED_CODE_LINES = 60

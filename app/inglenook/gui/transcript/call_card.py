@@ -19,18 +19,9 @@ from inglenook.gui.tools.exact_text import DiffColours
 from inglenook.gui.transcript.folded_views import PlainText
 from inglenook.gui.transcript.part_views import PartView
 from inglenook.gui.transcript.picture import PictureView
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    clear,
-    column,
-    copy_text,
-    frame,
-    label,
-    row,
-    set_look,
-)
+from inglenook.gui.widgets.basics import Button, copy_text, label, set_look
 from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.gui.widgets.layouts import STRETCH, clear, column, frame, row
 from inglenook.gui.widgets.pages import Elided, joined, tab_after, tab_stops
 
 _NAME_WIDTH, _SUMMARY_CHARACTERS = 200, 120

@@ -17,8 +17,9 @@ from inglenook.gui.chat.attachment_chips import Chip, FileChips
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.state.typed.edits import Files
 from inglenook.gui.transcript.scroller import Scroller
-from inglenook.gui.widgets.basics import STRETCH, Button, IconButton, column, row, set_tooltip
+from inglenook.gui.widgets.basics import Button, IconButton, set_tooltip
 from inglenook.gui.widgets.file_dialogs import ask_for_files
+from inglenook.gui.widgets.layouts import STRETCH, column, row
 from inglenook.gui.widgets.message_input import MessageInput
 from inglenook.gui.widgets.pages import tab_after, tab_before
 from inglenook.gui.widgets.text_input import TextInput

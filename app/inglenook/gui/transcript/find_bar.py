@@ -13,7 +13,8 @@ from inglenook.gui.transcript.matching import MessageTexts, folded
 from inglenook.gui.transcript.message import MessageView
 from inglenook.gui.transcript.part_views import PartView
 from inglenook.gui.transcript.text_view import TextView
-from inglenook.gui.widgets.basics import IconButton, label, row
+from inglenook.gui.widgets.basics import IconButton, label
+from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.text_input import line_input
 
 

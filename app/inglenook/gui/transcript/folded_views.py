@@ -13,7 +13,8 @@ from inglenook.gui.theme import theme
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.part_views import MarkdownPartView, PartView
 from inglenook.gui.transcript.text_view import TextView
-from inglenook.gui.widgets.basics import STRETCH, Button, column, frame, row
+from inglenook.gui.widgets.basics import Button
+from inglenook.gui.widgets.layouts import STRETCH, column, frame, row
 from inglenook.gui.widgets.pages import tab_after
 
 _TITLE_WIDTH = 380

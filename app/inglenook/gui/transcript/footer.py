@@ -10,16 +10,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.more_menu import MoreMenu
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import (
-    STRETCH,
-    Button,
-    IconButton,
-    label,
-    pop_up_below,
-    row,
-    set_tooltip,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, label, pop_up_below, set_tooltip
 from inglenook.gui.widgets.copy_button import CopyButton
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.pages import joined
 from inglenook.markup.html import HtmlWriter
 from inglenook.storage.exporters.endings import ENDINGS, ending_of

@@ -15,7 +15,8 @@ from inglenook.gui.transcript.question import QuestionBody
 from inglenook.gui.transcript.summary import SummaryCard
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner
-from inglenook.gui.widgets.basics import column, discard, label
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import column, discard
 from inglenook.gui.widgets.pages import Elided
 from inglenook.storage.records import StoredMessage
 

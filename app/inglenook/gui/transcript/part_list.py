@@ -32,7 +32,7 @@ from inglenook.gui.transcript.part_views import FilesView, MarkdownPartView, Par
 from inglenook.gui.transcript.picture import PictureView
 from inglenook.gui.transcript.source_marks import SourceMarks
 from inglenook.gui.transcript.sources import SourcesView
-from inglenook.gui.widgets.basics import column, discard
+from inglenook.gui.widgets.layouts import column, discard
 
 _EDITED_AWAY = (TextPartView, ReasoningView, FilesView, PictureView)
 _MOST_LARGE_PICTURES = 2

@@ -13,7 +13,8 @@ from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import MarkdownView
 from inglenook.gui.transcript.text_view import TextView
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import column, label, row
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import column, row
 
 
 class PartView(QWidget):

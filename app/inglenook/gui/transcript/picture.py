@@ -9,7 +9,8 @@ from inglenook.gui.chat.pictures import PictureViewer, load_picture, within
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.part_views import PartView
-from inglenook.gui.widgets.basics import label, row, set_tooltip
+from inglenook.gui.widgets.basics import label, set_tooltip
+from inglenook.gui.widgets.layouts import row
 
 _LARGEST = QSize(340, 260)
 _RADIUS = 10

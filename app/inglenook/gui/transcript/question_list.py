@@ -7,7 +7,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QListWidget, QWidget
 
 from inglenook.gui.transcript.matching import folded
-from inglenook.gui.widgets.basics import column, label
+from inglenook.gui.widgets.basics import label
+from inglenook.gui.widgets.layouts import column
 from inglenook.gui.widgets.text_input import line_input
 from inglenook.storage.records import StoredMessage
 

@@ -5,7 +5,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QScrollArea, QTextEdit, QWidget
 
 from inglenook.gui.theme import theme
-from inglenook.gui.widgets.basics import STRETCH, column, scrolling, side_margin
+from inglenook.gui.widgets.layouts import STRETCH, column, scrolling, side_margin
 
 # A new height reaches the top one nested layout at a time, and a new width has to come down first.
 _LAYOUT_PASSES = 12

@@ -11,7 +11,8 @@ from inglenook.gui.transcript.markdown_view import MarkdownView
 from inglenook.gui.transcript.message import MessageView
 from inglenook.gui.transcript.part_views import TextPartView
 from inglenook.gui.transcript.text_view import TextView
-from inglenook.gui.widgets.basics import Button, add_action, copy_text, popup_menu, row
+from inglenook.gui.widgets.basics import Button, add_action, copy_text, popup_menu
+from inglenook.gui.widgets.layouts import row
 from inglenook.storage.records import StoredMessage
 
 

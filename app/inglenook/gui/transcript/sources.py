@@ -10,8 +10,9 @@ from inglenook.core.messages import Citation
 from inglenook.core.quotations import cited_in
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.source_marks import place_of, tip_for
-from inglenook.gui.widgets.basics import Button, clear
+from inglenook.gui.widgets.basics import Button
 from inglenook.gui.widgets.flow import FlowLayout
+from inglenook.gui.widgets.layouts import clear
 
 _UNCITED_SHOWN, _CHIP_WIDTH = 3, 230
 

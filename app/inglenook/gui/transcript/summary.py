@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame
 
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.throttle import Throttle
-from inglenook.gui.widgets.basics import Button, column, label, row
+from inglenook.gui.widgets.basics import Button, label
+from inglenook.gui.widgets.layouts import column, row
 from inglenook.gui.widgets.text_input import TextInput
 from inglenook.storage.records import StoredMessage
 

@@ -24,7 +24,8 @@ from inglenook.gui.transcript.saving import save_answer
 from inglenook.gui.transcript.scroller import Scroller
 from inglenook.gui.transcript.selection import Selection
 from inglenook.gui.transcript.text_view import TextView
-from inglenook.gui.widgets.basics import IconButton, discard
+from inglenook.gui.widgets.basics import IconButton
+from inglenook.gui.widgets.layouts import discard
 from inglenook.markup.verbatim import is_json
 from inglenook.storage.records import StoredMessage
 

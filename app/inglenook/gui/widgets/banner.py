@@ -8,15 +8,8 @@ from PySide6.QtWidgets import QFrame
 
 from inglenook.core.errors import UserError
 from inglenook.gui.translation import say
-from inglenook.gui.widgets.basics import (
-    Button,
-    IconButton,
-    ProgressLine,
-    column,
-    label,
-    row,
-    set_look,
-)
+from inglenook.gui.widgets.basics import Button, IconButton, ProgressLine, label, set_look
+from inglenook.gui.widgets.layouts import column, row
 
 Offer = tuple[str, Callable[[], object]]
 _SUCCESS_MS, _SUCCESS_WITH_OFFER_MS = 10_000, 30_000

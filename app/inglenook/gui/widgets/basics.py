@@ -1,4 +1,4 @@
-"""Labels, buttons and layouts in the app's look. No text given to them is ever read as HTML."""
+"""Labels, buttons and menus in the app's look. No text given to them is ever read as HTML."""
 
 from collections.abc import Callable
 from html import escape
@@ -8,15 +8,11 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPaintEvent, QTextCh
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
-    QBoxLayout,
-    QFrame,
     QLabel,
-    QLayout,
     QListWidgetItem,
     QMenu,
     QProgressBar,
     QPushButton,
-    QScrollArea,
     QToolButton,
     QWidget,
 )
@@ -24,68 +20,12 @@ from PySide6.QtWidgets import (
 from inglenook.gui.theme import theme
 from inglenook.gui.widgets.text_input import ENTER_KEYS
 
-STRETCH = None
-COLUMN_WIDTH = 740
 _FULL_SIZE, _UNWRAPPED_TOOLTIP = 32, 60
-Item = QWidget | QLayout | int | None
-Margins = int | tuple[int, int, int, int]
-
-
-def row(
-    *items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0, grow: int = -1
-) -> QBoxLayout:
-    """A number among the items is a space. The item at index `grow` takes the spare room."""
-    box = column(*items, on=on, gap=gap, margins=margins, grow=grow)
-    box.setDirection(QBoxLayout.Direction.LeftToRight)
-    return box
-
-
-def column(
-    *items: Item, on: QWidget | None = None, gap: int = 8, margins: Margins = 0, grow: int = -1
-) -> QBoxLayout:
-    box = QBoxLayout(QBoxLayout.Direction.TopToBottom, on)
-    box.setSpacing(gap)
-    box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
-    for item in items:
-        if item is None:
-            box.addStretch(1)
-        elif isinstance(item, int):
-            box.addSpacing(item)
-        elif isinstance(item, QLayout):
-            box.addLayout(item)
-        else:
-            box.addWidget(item)
-    box.setStretch(grow, 1)
-    return box
-
-
-def side_margin(width: int) -> int:
-    """The margin that centres a column of readable width."""
-    return max(18, (width - COLUMN_WIDTH * max(theme().zoom, 100) // 100) // 2)
-
-
-def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            discard(widget)
-        elif inner := item.layout():
-            clear(inner)
-
-
-def discard(widget: QWidget) -> None:
-    widget.hide()
-    widget.deleteLater()
 
 
 def label(text: str = "", look: str = "", *, wrap: bool = False) -> QLabel:
     widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setText(text)
-    widget.setProperty("look", look)
-    return widget
-
-
-def frame(look: str) -> QFrame:
-    widget = QFrame()
     widget.setProperty("look", look)
     return widget
 
@@ -149,17 +89,6 @@ def popup_menu(parent: QWidget) -> QMenu:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
-
-
-def scrolling(area: QScrollArea, content: QWidget) -> QScrollArea:
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setWidgetResizable(True)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(content)
-    content.setAutoFillBackground(False)
-    area.viewport().setAutoFillBackground(False)
-    return area
 
 
 def _wire(button: QAbstractButton, look: str, act: Callable[[], object] | None) -> None:

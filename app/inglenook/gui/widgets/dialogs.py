@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QDialog, QWidget
 from inglenook.core.phrases import Phrase
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, Offer
-from inglenook.gui.widgets.basics import STRETCH, Button, row
+from inglenook.gui.widgets.basics import Button
+from inglenook.gui.widgets.layouts import STRETCH, row
 from inglenook.gui.widgets.sheet import Sheet
 from inglenook.gui.widgets.text_input import line_input, text_reader
 

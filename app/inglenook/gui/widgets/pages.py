@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from inglenook.gui.widgets.basics import Item, column, label, scrolling, set_tooltip, side_margin
+from inglenook.gui.widgets.basics import label, set_tooltip
+from inglenook.gui.widgets.layouts import Item, column, scrolling, side_margin
 
 
 class ColumnPage(QScrollArea):

@@ -8,7 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QDialog, QWidget
 
 from inglenook.gui.theme import room_for_a_window, theme
-from inglenook.gui.widgets.basics import Item, column, label, row, set_window_title
+from inglenook.gui.widgets.basics import label, set_window_title
+from inglenook.gui.widgets.layouts import Item, column, row
 from inglenook.gui.widgets.pages import Elided
 
 
@@ -25,6 +26,10 @@ class Sheet(QDialog):
         lines = column(heading := Elided(title, "strong"), *items, on=self, gap=12, margins=20)
         heading.setVisible(sys.platform == "darwin")  # There it hangs from the window, untitled.
         return lines
+
+    def prefer_size(self, width: int, height: int) -> None:
+        """At the normal text size, and as far as the screen has room."""
+        self.resize(QSize(theme().px(width), theme().px(height)).boundedTo(room_for_a_window(self)))
 
     def main_window(self) -> QWidget:
         """The parent for a dialog that Undo opens again, when those in between have gone."""
