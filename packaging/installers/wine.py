@@ -38,6 +38,7 @@ class Wine:
             "WINEDEBUG": "-all",
             # Microsoft's C runtime, and no menu entries on the Linux desktop.
             "WINEDLLOVERRIDES": f"ucrtbase,mscms=n,b;{disabled}=d",
+            "KMP_AFFINITY": "disabled",  # Or CTranslate2's OpenMP calls a function that Wine lacks.
             "USER": USER,
             "LC_ALL": "C.UTF-8",
         }

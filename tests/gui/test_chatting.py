@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSystemTray
 from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.storage.unsent import read_unsent
 from tests.support.helpers import add_chat, child_processes, shown_texts
+from tests.support.systems import KILLED
 from tests.support.tiny_models import CHATML, scripted_model
 
 
@@ -107,7 +108,7 @@ def test_a_dead_engine_is_explained_and_retry_keeps_the_first_try(launch, tickin
     for engine in set(child_processes()) - others:
         engine.kill()
     app.settle()
-    assert "memory ran out" in app.views[1].problem.message.text()
+    assert KILLED in app.views[1].problem.message.text()
     first_try = app.texts[1]
     app.state.chat.change_settings({"max_tokens": 2})
     app.click("Try again")

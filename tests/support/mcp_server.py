@@ -59,7 +59,7 @@ def reply_to(method, params):
 
 
 if __name__ == "__main__":
-    for message in map(json.loads, sys.stdin):
+    for message in map(json.loads, sys.stdin.buffer):
         if "id" in message:
             result = reply_to(message["method"], message.get("params"))
             body = (

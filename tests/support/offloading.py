@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event as Cancel
 
@@ -45,7 +45,8 @@ class Worker:
     def kill(self):
         family = [] if self.process.poll() is not None else [psutil.Process(self.process.pid)]
         for process in (family := family + [c for p in family for c in p.children()]):
-            process.kill()
+            with suppress(psutil.NoSuchProcess):  # On Windows, children end with their parent.
+                process.kill()
         self.process.wait()
         psutil.wait_procs(family, 0.5)
 
