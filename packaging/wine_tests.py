@@ -17,18 +17,20 @@ from installers.common import ROOT, run
 
 
 def make_test_bed() -> wine.Wine:
-    """Made again whenever what is installed in it would change."""
+    """Made again when Wine's set-up or the engine changes. Packages are brought up to date."""
     wheel = build_engine.wheel("windows")
     # Asking the mount manager for a drive's serial number makes each `stat` ten times as slow.
     bed = wine.Wine(build_engine.cache_folder() / "wine-tests", disabled=("mountmgr.sys",))
-    sources = (build_engine.PINS, ROOT / "pyproject.toml", Path(wine.__file__))
-    recipe = b"".join(map(Path.read_bytes, sources)) + bytes(ROOT) + bytes(wheel)
-    if not (stamp := bed.folder / hashlib.sha256(recipe).hexdigest()).exists():
+    recipe = hashlib.sha256(Path(wine.__file__).read_bytes() + bytes(wheel)).hexdigest()
+    if not (made := bed.folder / recipe).exists():
         bed.create()
         share_test_models(bed)
+        made.touch()
+    lists = build_engine.PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    if made.read_bytes() != (packages := hashlib.sha256(lists + bytes(ROOT)).digest()):
         pip = (bed.python, "-m", "pip", "install", "--no-compile", "--no-warn-script-location")
         run(*pip, "-c", build_engine.PINS, wheel, "-e", f"{ROOT}[test,ctranslate2,diagrams]")
-        stamp.touch()
+        made.write_bytes(packages)
     return bed
 
 
