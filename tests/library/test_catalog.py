@@ -144,7 +144,7 @@ def test_the_maintainers_command_finds_and_mends_differences(hub, pinned, tmp_pa
     def verify(*flags):
         script = Path(__file__).parents[2] / "packaging" / "verify_catalog.py"
         done = subprocess.run([sys.executable, script, "--file", file, *flags], capture_output=True)
-        return done.returncode, done.stdout.decode()
+        return done.returncode, done.stdout.decode().replace("\r\n", "\n")
 
     status, report = verify()
     assert status == 1

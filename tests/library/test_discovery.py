@@ -19,7 +19,7 @@ from inglenook.processes.child import drain
 from inglenook.storage.records import Details
 from tests.support.helpers import inglenook, listed
 from tests.support.shaped_models import TINY, add_on, random_model
-from tests.support.systems import ON_WINDOWS, makes_links
+from tests.support.systems import ON_WINDOWS, UNDER_WINE, makes_links
 
 pytestmark = pytest.mark.skipif("sys.platform == 'darwin'", reason="a Mac has other folders")
 
@@ -295,7 +295,7 @@ def test_all_that_names_a_moved_file_follows_it(services, library, history, put,
     answer = history.messages.add(chat.id, None, "assistant", "Hi", details=Details(str(old)))
 
     new = str(move(services, tmp_path / "new") / "Converted/茶.gguf")
-    assert (tmp_path / "new/link.gguf").samefile(new)
+    assert UNDER_WINE or (tmp_path / "new/link.gguf").samefile(new)  # Wine makes no links.
     settings = library.load_settings(library.find(new))
     assert settings == {"draft_model": [new], "lora": [f"{new}:0.5", other]}
     assert preferences.get("default_model", "") == new
