@@ -18,9 +18,8 @@ from inglenook.documents.folders import HIDDEN, walk
 from inglenook.library.hub.references import local_names
 from inglenook.tools.servers.programs import batch_line, command_for
 from tests.support.helpers import wait_until
-from tests.support.systems import UNDER_WINE
+from tests.support.systems import UNDER_WINE, on_windows
 
-on_windows = pytest.mark.skipif(sys.platform != "win32", reason="tests a feature of Windows")
 AWKWARD = ["postgres://h/db?a=1&b=2", "%PATH%", "two words", "C:\\a b\\", "中文"]
 
 

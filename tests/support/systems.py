@@ -16,6 +16,7 @@ KILLED = "exit code 15" if ON_WINDOWS else "SIGKILL"
 OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if ON_WINDOWS else {}
 POLITE_STOPS = ["SIGINT"] if ON_WINDOWS else ["SIGTERM", "SIGHUP"]
 
+on_windows = pytest.mark.skipif(not ON_WINDOWS, reason="tests a feature of Windows")
 makes_links = pytest.mark.skipif(UNDER_WINE, reason="Wine makes no symbolic links")
 needs_chatglm = pytest.mark.skipif(
     UNDER_WINE and not find_spec("chatglm_cpp"), reason="chatglm.cpp is not built for Wine"
