@@ -26,6 +26,7 @@ from inglenook.server.models import ServedModels
 from tests.support.accounts import send_as_stranger
 from tests.support.helpers import PATIENCE_S, inglenook
 from tests.support.serving import serving
+from tests.support.systems import UNDER_WINE
 
 POST = b"POST /v1/completions HTTP/1.1\r\nHost: localhost\r\n"
 
@@ -75,6 +76,7 @@ def test_without_a_key_only_this_account_is_answered():
             assert b"INGLENOOK_SERVE_KEY" in reply
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine names no owner of an IPv6 connection")
 def test_the_same_holds_over_ipv6(start):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
@@ -117,7 +119,8 @@ def test_a_socket_that_was_closed_is_nobodys():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         client = connect(listener.getsockname())
         accepted, remote = listener.accept()
-        with accepted:
+        with client, accepted:
+            client.send(b"G")  # Wine knows a socket's owner only once it has been used.
             assert peers.is_this_account(remote, listener.getsockname())
             client.close()
             assert not peers.is_this_account(remote, listener.getsockname())

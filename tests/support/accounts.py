@@ -27,7 +27,9 @@ with contextlib.suppress(ConnectionError):
 
 def send_as_stranger(host, port, data, *, until_closed=True):
     """What comes back."""
-    if sys.platform == "win32" or os.geteuid() != 0:
+    if sys.platform == "win32":
+        pytest.skip("Windows has no setuid, and Wine only one account")
+    if os.geteuid() != 0:
         pytest.skip("only root can run a client under another account")
     command = [sys.executable, "-I", "-S", "-c", _CLIENT, host, port, NOBODY, until_closed]
     done = subprocess.run(
