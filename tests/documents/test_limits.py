@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from threading import Event as Cancel
 
+import psutil
 import pytest
 
 from inglenook.core.errors import CancelledError, UserError
@@ -107,7 +108,7 @@ def test_one_process_reads_file_after_file_until_one_is_refused(services, tmp_pa
 
 def test_a_file_is_read_again_if_its_reader_is_killed(services, tmp_path, monkeypatch):
     killed, fresh = (services.documents._take() for _ in range(2))
-    killed._process.kill()
+    psutil.Process(killed._process.pid).kill()
     monkeypatch.setattr(services.documents, "_take", iter((killed, fresh)).__next__)
     file = services.documents.read(documents.word(tmp_path / "a.docx"), "", Cancel())
     assert file.text.startswith("Before")

@@ -5,14 +5,16 @@ from contextlib import closing
 from multiprocessing.process import BaseProcess
 from threading import Event as Cancel
 
+import psutil
 import pytest
 
-from inglenook.core.errors import CancelledError
+from inglenook.core.errors import CancelledError, ComputeError
 from inglenook.core.events import Progress
 from inglenook.core.phrases import Phrase
 from inglenook.processes import child as child_module
-from inglenook.processes.child import Child, SilenceError, drain
+from inglenook.processes.child import Child, SilenceError, drain, plainly
 from tests.support.helpers import PATIENCE_S, wait_until
+from tests.support.systems import KILLED
 
 _WORKING = Progress(Phrase("progress", "Loading the model"))
 
@@ -45,6 +47,13 @@ def child():
 def killing_as_on_windows(monkeypatch):
     """There, a process that we kill is said to have ended by SIGTERM."""
     monkeypatch.setattr(BaseProcess, "kill", BaseProcess.terminate)
+
+
+def test_a_child_that_dies_as_it_starts_keeps_nobody_waiting(child):
+    psutil.Process(child._process.pid).kill()
+    more_than_the_pipe_holds = bytes(2**21)
+    with pytest.raises(ComputeError, match=KILLED):
+        drain(child.call(plainly, len, more_than_the_pipe_holds, cancel=Cancel()))
 
 
 @pytest.mark.usefixtures("killing_as_on_windows")

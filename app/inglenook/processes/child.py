@@ -33,6 +33,7 @@ from inglenook.processes.calls import (
     SubmitCall,
 )
 from inglenook.processes.job_objects import end_with_us
+from inglenook.processes.pipe_ends import for_child
 
 E = TypeVar("E")
 T = TypeVar("T")
@@ -66,7 +67,7 @@ class Child:
         if wrapper := os.environ.get("INGLENOOK_CHILD_PROGRAM"):  # A debugger or an emulator.
             spawn.set_executable(wrapper)
         self._pipe, far_end = spawn.Pipe()
-        self._process = spawn.Process(target=host.main, args=(far_end,), daemon=True)
+        self._process = spawn.Process(target=host.main, args=(for_child(far_end),), daemon=True)
         self._process.start()
         end_with_us(self._process.pid or 0)
         far_end.close()
