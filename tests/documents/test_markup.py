@@ -64,6 +64,7 @@ def test_rtf(read, source, text):
         ),
         ("Name<input value=Ada><input type=checkbox checked>", "Name Ada ☒"),
         ("<math><mfrac><mn>1</mn><mi>y</mi></mfrac></math>", r"$\frac{1}{y}$"),
+        pytest.param("<math>" + "<mrow>" * 300 + "<mi>y</mi></math>", "$y$", id="deep formula"),
         ('<a href="https://a.example/">site</a>', "[site](https://a.example/)"),
         ("See <img src=a.png alt='a cat'>", "See [Not read: picture, a cat]"),
         ("a<p hidden>b</p>", "a\n\n[Not read: hidden text]"),

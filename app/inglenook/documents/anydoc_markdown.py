@@ -45,7 +45,10 @@ def mathml_as_latex(math: Element) -> str:
         b'<spine><itemref idref="a"/></spine></package>',
         "a.html": b"<html><body><p>%b</p></body></html>" % formula,
     }
-    latex = anydoc.to_markdown_bytes(archive_of(book), "epub").strip().strip("$")
+    try:
+        latex = anydoc.to_markdown_bytes(archive_of(book), "epub").strip().strip("$")
+    except anydoc.ConvertError:  # One formula must not cost the whole page.
+        latex = ""
     return latex or text_of(math)
 
 
