@@ -116,7 +116,7 @@ def rules(bench):
     chain = "".join(f'r{n} ::= "(" r{n + 1} root?\n' for n in range(7600))
     yield "5,000", schema({"properties": {str(n): {} for n in range(5001)}})
     yield (
-        "can't be used",
+        "too intricate",
         schema({"$ref": "#/$defs/0", "$defs": doubling | {"40": {"type": "null"}}}),
     )
     grammar = bench.written("a.gbnf", f'root ::= r0\n{chain}r7600 ::= "a"')

@@ -46,40 +46,34 @@ def prepare(folder, answer):
     return model
 
 
+def _api_tool(path, name, arguments):
+    schema = {"type": "object", "properties": {key: {"type": "string"} for key in arguments}}
+    function = {"name": name, "parameters": schema}
+    if path == "/v1/messages":
+        return {"name": name, "input_schema": schema}
+    return {"type": "function"} | (function if path == "/v1/responses" else {"function": function})
+
+
 def api_request(number):
-    """The four APIs take turns: with a picture, with a tool, and with neither."""
+    """The four APIs take turns: with a picture, with tools, and with neither."""
     data = base64.b64encode(picture(number % 2).data).decode()
-    url, schema = f"data:image/png;base64,{data}", {"type": "object"}
-    function = {"name": "echo", "parameters": schema}
-    nested = {"type": "function", "function": function}
+    url = f"data:image/png;base64,{data}"
     source = {"type": "base64", "media_type": "image/png", "data": data}
-    path, key, seeing, tool = (
-        (
-            "/v1/chat/completions",
-            "messages",
-            {"type": "image_url", "image_url": {"url": url}},
-            nested,
-        ),
-        (
-            "/v1/responses",
-            "input",
-            {"type": "input_image", "image_url": url},
-            {"type": "function", **function},
-        ),
-        (
-            "/v1/messages",
-            "messages",
-            {"type": "image", "source": source},
-            {"name": "echo", "input_schema": schema},
-        ),
-        ("/api/chat", "messages", None, nested),
+    path, key, seeing = (
+        ("/v1/chat/completions", "messages", {"type": "image_url", "image_url": {"url": url}}),
+        ("/v1/responses", "input", {"type": "input_image", "image_url": url}),
+        ("/v1/messages", "messages", {"type": "image", "source": source}),
+        ("/api/chat", "messages", None),
     )[number % 4]
     message = {"role": "user", "content": "Tea?"}
-    body = {key: [message], "max_tokens": 99, "stream": number % 5 < 3}
+    # Greedy, so that the few prompts recur, and their parked prefixes soon stop adding up.
+    greedy = {"temperature": 0}
+    body = {key: [message], "stream": number % 5 < 3}
+    body |= greedy | {"max_tokens": 99} if seeing else {"options": greedy | {"num_predict": 99}}
     if number % 3 == 0:
         message |= {"content": [seeing]} if seeing else {"images": [data]}
     elif number % 3 == 1:
-        body["tools"] = [tool]
+        body["tools"] = [_api_tool(path, *call) for call in CALLS]
     return path, body
 
 
@@ -89,12 +83,12 @@ def holdings(processes):
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             memory = process.memory_info()
-            held["MB"] += round((memory.rss - getattr(memory, "shared", 0)) / 1e6, 1)
+            held["MB"] += (memory.rss - getattr(memory, "shared", 0)) / 1e6
             held["threads"] += process.num_threads()
             held["files"] += open_files(process)
             held["processes"] += 1
             held["CPU s"] += round(sum(process.cpu_times()[:4]))
-    return held
+    return held | {"MB": round(held["MB"], 1)}
 
 
 def at_rest(window, first):
@@ -130,7 +124,7 @@ def soak(folder, turns, turns_in_a_chat, answer=ANSWER):
                     path, body = api_request(finished)
                     body["model"] = str(model)
                     reply = httpx.post(address + path, json=body, timeout=PATIENCE_S, verify=False)
-                    assert ("echo" if "tools" in body else "costs") in reply.text, reply.text
+                    assert (CALLS[-1][0] if "tools" in body else "costs") in reply.text, reply.text
                     reply.raise_for_status()
                 elif event["type"] == "finish":
                     assert (event["reason"], event["calls"]) == ("stop", len(CALLS)), event
@@ -146,7 +140,7 @@ def soak(folder, turns, turns_in_a_chat, answer=ANSWER):
             app.kill()
             raise
     assert finished == turns + 1
-    assert pictures == turns // puppet.TURNS_FOR_A_PICTURE
+    assert pictures == len(range(0, turns, puppet.TURNS_FOR_A_PICTURE))
     assert samples[-1]["widgets"] == samples[0]["widgets"]
     return samples
 

@@ -40,7 +40,7 @@ def test_a_disk_that_fills_leaves_everything_whole(tmp_path):
 def test_turn_after_turn_holds_no_more(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     # Without a formula, whose process a busy computer can make miss its deadline and start anew.
-    first, second = soak(tmp_path, 10, 5, "**Tea** costs little.")
+    first, second = soak(tmp_path, 12, 6, "**Tea** costs little.")
     assert second["widgets"] == first["widgets"]
 
 

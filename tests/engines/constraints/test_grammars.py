@@ -10,6 +10,7 @@ import pytest
 from inglenook.core.errors import ConstraintError
 from inglenook.core.events import Started
 from inglenook.core.messages import Message
+from inglenook.engines.constraints.validation import misfit
 from tests.support.helpers import talking_to
 from tests.support.shaped_models import lfm_model, recurrent_model, sliding_model
 from tests.support.tiny_models import scripted_model
@@ -276,3 +277,12 @@ def test_phrases_come_before_a_stop_string(model, phrases, stop, limit):
 )
 def test_every_sampler_keeps_to_a_pattern(model, sampler):
     assert re.fullmatch("[x-z]{8}", said(model, regex="[x-z]{8}", temperature=1, **sampler))
+
+
+def test_references_that_double_at_each_level_are_not_followed_for_ever():
+    def doubling(levels):
+        named = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(levels)}
+        return json.dumps({"$ref": "#/$defs/0", "$defs": named | {str(levels): {"type": "null"}}})
+
+    assert misfit("null", doubling(5)) == ""
+    assert "too intricate" in misfit("null", doubling(40))

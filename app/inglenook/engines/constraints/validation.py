@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
+from contextvars import ContextVar
 from datetime import date
 from decimal import Decimal, localcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, exceptions, validators
@@ -17,10 +18,14 @@ from inglenook.engines.constraints.schemas import parts_of, read_schema
 
 _Faults = Iterator[ValidationError]
 _BYTES = LLTokenizer("byte")
+# Forty definitions that each refer twice to the next would be followed for years.
+_MOST_REFERENCES, _MORE_FOR_A_CHARACTER = 50_000, 20
+_references_left = ContextVar[int]("references_left")
 
 
 def misfit(answer: str, schema_text: str) -> str:
     """Where and how the JSON breaks the schema, or nothing if it fits."""
+    _references_left.set(_MOST_REFERENCES + _MORE_FOR_A_CHARACTER * len(answer))
     try:
         with localcontext(prec=1000):  # Otherwise multipleOf gives up on a number of 29 digits.
             faults = _validator(schema_text).iter_errors(json.loads(answer, parse_float=_number))
@@ -59,6 +64,7 @@ def _validator(text: str) -> Any:
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
+        **{keyword: partial(_reference, keyword) for keyword in ("$ref", "$dynamicRef")},
     }
     # An empty registry, since the default one fetches a $ref from the network.
     kind = validators.extend(draft, Draft202012Validator.VALIDATORS | own)
@@ -77,6 +83,13 @@ def _matches(pattern: str, text: str) -> bool:
     if matcher.is_error():  # A tool's pattern may look ahead. The tool then checks that itself.
         return True
     return matcher.consume_tokens(list(data.replace(b"\x7f", rb"\u007f")))
+
+
+def _reference(keyword: str, validator: Any, target: Any, value: Any, schema: Any) -> _Faults:
+    if not (left := _references_left.get()):
+        raise ValueError("its references are too intricate to check")
+    _references_left.set(left - 1)
+    yield from Draft202012Validator.VALIDATORS[keyword](validator, target, value, schema)
 
 
 def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> _Faults:
