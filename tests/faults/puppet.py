@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from threading import Event as Cancel
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QColor, QImage
@@ -95,6 +96,8 @@ class Puppet:
 
     def rest(self, number):
         self.settle()
+        # The first backup is due by the clock, and SQLite keeps its descriptor for the next.
+        self.state.history.back_up(Cancel())
         self.state.services.documents.close()  # As after ten idle seconds.
         tell(type="resting", turn=number, widgets=len(self.app.allWidgets()))
         sys.stdin.readline()
