@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -112,6 +113,7 @@ def test_failures_exit_with_1_and_name_the_cause(hello_model, tmp_path):
     assert chats() == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
 def test_only_the_window_needs_a_display():
     blind = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "QT_QPA_PLATFORM"}
     assert "no display" in inglenook(status=1, env=blind).stderr

@@ -13,7 +13,15 @@ from inglenook.core.files.outputs import check_output
 from tests.support.helpers import INGLENOOK, PATIENCE_S, add_chat, inglenook, wait_until
 from tests.support.safetensors_folders import write_folder
 from tests.support.shaped_models import Shape, random_model
-from tests.support.systems import OWN_CONSOLE, POLITE_STOPS, makes_links, send, uses_dev, uses_modes
+from tests.support.systems import (
+    ON_WINDOWS,
+    OWN_CONSOLE,
+    POLITE_STOPS,
+    makes_links,
+    send,
+    uses_dev,
+    uses_modes,
+)
 
 
 def mode_of(path):
@@ -45,21 +53,23 @@ def command(request, tmp_path, hello_model, questions):
     return "export", "--format", "json"
 
 
-@makes_links
 def test_our_own_stores_are_refused_under_any_name(command, services, home, folder):
     add_chat(services.history, "Tea?", "Yes.")
     services.preferences.set("theme", "dark")
     inglenook("chats")
-    (folder / "link").symlink_to(home / "chats.sqlite")
     (folder / "twin").hardlink_to(home / "settings.json")
-    (folder / "home").symlink_to(home)
+    if ON_WINDOWS:
+        aliases = home / "CHATS.SQLITE", home / "settings.json. "
+    else:
+        (folder / "link").symlink_to(home / "chats.sqlite")
+        (folder / "home").symlink_to(home)
+        aliases = folder / "link", folder / "home/logs/../settings.json"
     for target in (
         home / "chats.sqlite",
         home / "chats.sqlite-journal",
         next(home.glob("backups/*.sqlite")),
-        folder / "link",
         folder / "twin",
-        folder / "home/logs/../settings.json",
+        *aliases,
     ):
         assert "own files" in inglenook(*command, "-o", target, status=1).stderr
     assert "Tea?" in inglenook("export", "--format", "md").stdout
@@ -114,7 +124,7 @@ def test_a_second_writer_is_refused(command, folder, ticking_model, questions):
 
 @pytest.mark.parametrize("name", [*POLITE_STOPS, "SIGKILL"])
 def test_a_stopped_export_leaves_the_old_file_and_no_chat_text(name, history, folder):
-    for _ in range(20):
+    for _ in range(200 if ON_WINDOWS else 20):  # There, Ctrl+C takes a process of its own.
         add_chat(history, "Tea? " * 20_000, "Yes.")
     (out := folder / "out.html").write_text("old")
     with subprocess.Popen(

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import time
 
 import pytest
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from tests.support import exports
 from tests.support.helpers import add_chat
 from tests.support.markdown_samples import RICH_ANSWER
+from tests.support.systems import text_of_pdf
 
 DAY = 86400
 
@@ -109,7 +109,7 @@ def test_export_in_every_format(app, history, tmp_path):
         app.give_file(tmp_path / "out")
         path = tmp_path / f"out.{suffix}"
         if suffix == "pdf":
-            text = subprocess.check_output(["pdftotext", path, "-"], text=True)
+            text = text_of_pdf(path)
             assert text.count("\f") > 1
             assert b"/Image" in path.read_bytes()
         else:

@@ -1,11 +1,11 @@
 import json
-import subprocess
 
 import pytest
 from PySide6.QtWidgets import QPlainTextEdit
 
 from tests.support import documents, exports
 from tests.support.helpers import add_chat
+from tests.support.systems import text_of_pdf
 
 
 @pytest.mark.slow
@@ -22,7 +22,7 @@ def test_a_pdf_cuts_nothing_off(app, history, tmp_path):
     app.keys("Ctrl+E")
     app.click("PDF", app.dialog())
     app.give_file(tmp_path / "out")
-    text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "out.pdf", "-"], text=True)
+    text = text_of_pdf(tmp_path / "out.pdf", "-raw")
     wanted = [
         *heads,
         *cells,

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 import gguf
 import numpy as np
+import platformdirs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -106,8 +107,8 @@ def test_a_split_model_is_one_download(hub, tmp_path):
     assert len(hub.downloads) == 3
 
 
-def test_a_file_that_another_app_has_is_not_downloaded(hub, data, user_home):
-    (folder := user_home / ".cache/llama.cpp").mkdir(parents=True)
+def test_a_file_that_another_app_has_is_not_downloaded(hub, data):
+    (folder := platformdirs.user_cache_path() / "llama.cpp").mkdir(parents=True)
     (folder / "a-lookalike.gguf").write_bytes(data[:-1] + b"\1")
     (folder / "renamed.gguf").write_bytes(data)
     assert pulled(REPO) == folder / "renamed.gguf"

@@ -4,6 +4,7 @@ import ctypes
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from importlib.util import find_spec
 
 import pytest
@@ -47,6 +48,16 @@ def send(process, name):
         subprocess.run([sys.executable, "-S", "-c", _CTRL_C, str(process.pid)], check=True)
     else:
         process.send_signal(signal.Signals[name])
+
+
+def text_of_pdf(path, *flags):
+    """What lies on its pages, with a form feed after each. Windows has no pdftotext."""
+    if not ON_WINDOWS:
+        return subprocess.check_output(["pdftotext", *flags, path, "-"], text=True)
+    import pypdfium2
+
+    with closing(pypdfium2.PdfDocument(path)) as pages:
+        return "".join(page.get_textpage().get_text_bounded() + "\f" for page in pages)
 
 
 def open_files(process):
