@@ -8443,7 +8443,7 @@
     </message>
     <message>
         <source>Always</source>
-        <translation>始终</translation>
+        <translation>始终允许</translation>
     </message>
     <message>
         <source>Always allow the tool</source>

@@ -39,6 +39,11 @@ _TOO_MANY_CELLS = Phrase(
     "errors", "This row has more cells than the header. Put quotes around text with a separator."
 )
 _UNREADABLE = Phrase("errors", "{path} can't be read ({reason}). Save it again as UTF-8.")
+_BROKEN_TABLE = Phrase(
+    "errors",
+    "{path} can't be read as a table ({reason}). Look for a quotation mark that isn't closed, or "
+    "save it again from a spreadsheet.",
+)
 
 # Its number, and a JSON object's text or what is wrong with it.
 Question = tuple[int, str | UserError]
@@ -71,7 +76,8 @@ class Questions:
             else:
                 yield from self._items() if self._is_list else self._lines(self._file)
         except (UnicodeError, csv.Error) as error:
-            raise UserError(_UNREADABLE, path=self._path, reason=str(error)[:100]) from None
+            problem = _BROKEN_TABLE if isinstance(error, csv.Error) else _UNREADABLE
+            raise UserError(problem, path=self._path, reason=str(error)[:100]) from None
 
     def _lines(self, file: io.TextIOBase) -> Iterator[Question]:
         read = partial(file.readline, MAX_LINE_CHARACTERS + 1)
