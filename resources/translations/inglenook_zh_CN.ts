@@ -5862,6 +5862,10 @@
         <translation>{path} 是超过 {limit} MB 的 JSON 列表。请改存为每行一项。</translation>
     </message>
     <message>
+        <source>{path} is a JSON list of over {limit:,} values. Save it with one item on each line.</source>
+        <translation>{path} 是一个含有超过 {limit:,} 个值的 JSON 列表。请改为每行一项后保存。</translation>
+    </message>
+    <message>
         <source>{path} has no column called “prompt”. Give that name to the column of questions.</source>
         <translation>{path} 中没有名为“prompt”的列。请把问题所在的列改成这个名字。</translation>
     </message>
@@ -5872,6 +5876,10 @@
     <message>
         <source>{path} can&apos;t be read ({reason}). Save it again as UTF-8.</source>
         <translation>无法读取 {path}（{reason}）。请另存为 UTF-8。</translation>
+    </message>
+    <message>
+        <source>{path} can&apos;t be read as a table ({reason}). Look for a quotation mark that isn&apos;t closed, or save it again from a spreadsheet.</source>
+        <translation>无法将 {path} 读取为表格（{reason}）。请检查是否有未闭合的引号，或用电子表格软件重新保存。</translation>
     </message>
     <message>
         <source>This is not UTF-8 text. Save the file as UTF-8.</source>
@@ -6376,6 +6384,10 @@
     <message>
         <source>“{name}” can&apos;t be a server&apos;s name. Use one without a slash, and not python, files or web.</source>
         <translation>“{name}”不能用作服务器名称。名称不能含斜杠，也不能是 python、files 或 web。</translation>
+    </message>
+    <message>
+        <source>“{name}” can&apos;t be a server&apos;s name. Use one without a slash, and none of: {names}</source>
+        <translation>“{name}”不能用作服务器名称。名称不能含斜杠，也不能是以下任何一个：{names}</translation>
     </message>
     <message>
         <source>The server “{name}” needs either a command or an address.</source>
