@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -40,6 +41,8 @@ KINDS = (
     works.MigratingAttachments,
     works.Repairing,
 )
+# Python prints this in a child whose parent was killed between starting it and sending its work.
+_ORPHANED_AT_START = re.compile(r"Traceback .*\n(  .*\n)*  .* in spawn_main\n(  .*\n)*EOFError.*")
 
 
 @dataclass
@@ -106,7 +109,8 @@ def check(work, run):
         _assert_sound(work.home)
     work.check(run.events, run.struck_at)
     _assert_sound(work.home)
-    said = run.stderr + "".join(log.read_text() for log in work.home.glob("logs/*"))
+    said = _ORPHANED_AT_START.sub("", run.stderr) if run.victim == "app" else run.stderr
+    said += "".join(log.read_text() for log in work.home.glob("logs/*"))
     assert "Traceback" not in said, said
     assert "unexpected error" not in said, said
 
