@@ -52,9 +52,8 @@ class LiveAnswer:
     progress: Progress | None = None
     parts_done: PartsDone | None = None
     other_models: tuple[LocalModel, ...] = ()  # Those of the other answers, unless it writes all.
-    questions: list[PendingApproval] = field(
-        default_factory=list
-    )  # Several answers may ask at once.
+    # Several answers may ask at once.
+    questions: list[PendingApproval] = field(default_factory=list)
     running: dict[str, float] = field(default_factory=dict)  # When each call began, by its id.
 
     @property
