@@ -57,7 +57,9 @@ def test_a_stored_note_keeps_its_chinese_when_the_source_rewords_it(qapp, tmp_pa
     catalogue = tmp_path / "old.ts"
     catalogue.write_text(f'<TS version="2.1" language="zh_CN">{"".join(contexts)}</TS>', "utf-8")
     tools["extract"](catalogue)
-    subprocess.run([tools["TOOLS"] / "pyside6-lrelease", "-silent", catalogue], check=True)
+    # On Windows, lrelease can't take a path outside the code page.
+    command = [tools["TOOLS"] / "pyside6-lrelease", "-silent", catalogue.name]
+    subprocess.run(command, check=True, cwd=tmp_path)
     compiled = QTranslator()
     assert compiled.load(str(catalogue.with_suffix(".qm")))
     assert compiled.translate("notices", "Old words") == "旧话"

@@ -34,16 +34,19 @@ class OwnSocket:
                 os.dup2(unconnected.fileno(), self.descriptor, inheritable=False)
 
 
-def own_sockets() -> list[OwnSocket]:
-    found = []
-    for descriptor in _descriptors():
-        with suppress(OSError, ValueError), _borrow(descriptor) as link:
-            if (link.family, link.type) == (socket.AF_INET, socket.SOCK_STREAM):
-                remote = None
-                with suppress(OSError):
-                    remote = link.getpeername()
-                found.append(OwnSocket(descriptor, link.getsockname(), remote))
-    return found
+def own_sockets() -> Iterator[OwnSocket]:
+    """Lazily, so that a search ends early: on Windows, thousands of handles must be tried."""
+    return filter(None, map(_tcp_socket, _descriptors()))
+
+
+def _tcp_socket(descriptor: int) -> OwnSocket | None:
+    with suppress(OSError, ValueError), _borrow(descriptor) as link:
+        if (link.family, link.type) == (socket.AF_INET, socket.SOCK_STREAM):
+            remote = None
+            with suppress(OSError):
+                remote = link.getpeername()
+            return OwnSocket(descriptor, link.getsockname(), remote)
+    return None
 
 
 def comes_from_this_process(local: End, remote: End | None) -> bool:
