@@ -73,7 +73,7 @@ def test_a_batch_over_replicas_gives_each_line_its_own_answer(models, tmp_path):
     ]
     chat = {"messages": [{"role": "user", "content": QUESTION}], "max_tokens": 2}
     lines += ["", "{broken", json.dumps({"prompt": "Hi", "seed": 1}), json.dumps(chat)]
-    (file := tmp_path / "in.jsonl").write_text("\r\n".join(lines), "utf-8-sig")
+    (file := tmp_path / "in.jsonl").write_text("\r\n".join(lines), "utf-8-sig", newline="")
     flags = (file, "--temperature", 0, "--max-tokens", 12)
     ours = json_lines(inglenook("batch", models[0], *flags, "--replicas", 2).stdout)
     inglenook("batch", models[1], *flags, "-o", tmp_path / "out.jsonl")
