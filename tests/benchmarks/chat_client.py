@@ -3,6 +3,7 @@
 import http.client
 import json
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -29,6 +30,7 @@ class ChatClient:
     address: str
     model: str
     own_fields: dict = field(default_factory=dict)
+    clock: Callable = time.perf_counter
 
     def send(self, *texts, tokens, system="", temperature=0.7):
         """Turns alternate, starting with the user's. Closing the connection hangs up."""
@@ -52,13 +54,13 @@ class ChatClient:
         return connection
 
     def ask(self, *texts, **options):
-        began, times, text = time.perf_counter(), [], ""
+        began, times, text = self.clock(), [], ""
         with closing(self.send(*texts, **options)) as connection:
             for last in chunks_of(connection):
                 if new := text_of(last):
                     text += new
-                    times.append(time.perf_counter())
-        usage, times = last["usage"], times or [time.perf_counter()]
+                    times.append(self.clock())
+        usage, times = last["usage"], times or [self.clock()]
         written = usage["completion_tokens"]
         return Reply(
             text,

@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event as Cancel
@@ -30,6 +30,7 @@ from tests.benchmarks.common import in_own_process
 from tests.benchmarks.models import REAL_WEIGHTS, bytes_per_token
 from tests.benchmarks.speed import QUESTION
 from tests.benchmarks.steering import PROMPTS
+from tests.benchmarks.time_slices import Pausable
 from tests.support.helpers import inglenook, json_lines
 from tests.support.serving import serving
 
@@ -77,6 +78,7 @@ class Contest:
         self.model, self.path, self.stack, self.notes = model, path, stack, {"remarks": {}}
         self._llama_server, self._ollama = programs
         self._folder, self._numbers = folder, itertools.count(1)
+        self.servers = {}
         self.peers = [side for side in wanted if side != OLLAMA or self._ollama]
         self.context = min(CONTEXT, read_header(path).number("context_length"))
         self.speculation = {} if model in REAL_WEIGHTS else {"speculate": "off"}
@@ -105,12 +107,16 @@ class Contest:
         """Starts the sides. For each, `measure` with its client."""
         turns = {}
         for side in (OURS, *self.peers) if sides is None else sides:
+            server, others = Pausable(), _descendants()
             try:
-                turns[side] = partial(measure, self.start(side, self.stack, self.context, clients))
+                client = self.start(side, self.stack, self.context, clients)
             except RefusedError:
                 if side != OLLAMA:
                     raise
                 self.notes["remarks"]["Ollama"] = "it doesn't load this file"
+                continue
+            server.processes, self.servers[side] = _descendants() - others, server
+            turns[side] = partial(measure, replace(client, clock=server.clock))
         return turns
 
     def fresh(self, text):
@@ -122,6 +128,10 @@ class Contest:
         text = PROSE[: 5 * tokens]
         shown = json.loads(inglenook("run", self.path, text, "--show-prompt").stdout)
         return PROSE[: len(text) * tokens // len(shown["tokens"])]
+
+
+def _descendants():
+    return set(psutil.Process().children(recursive=True))
 
 
 def _decoding(client, text, tokens, temperature=0.7):
@@ -211,11 +221,11 @@ def memory(contest):
     text = contest.prose(PASTE)
 
     def settled(side):
-        others = set(psutil.Process().children(recursive=True))
+        others = _descendants()
         with ExitStack() as stack:
             contest.start(side, stack, CONTEXT).ask(text, tokens=16)
             time.sleep(5)
-            tree = set(psutil.Process().children(recursive=True)) - others
+            tree = _descendants() - others
             return sum(process.memory_full_info().pss for process in tree) / 1e6
 
     return {side: partial(settled, side) for side in (OURS, DEFAULTS)}
@@ -273,6 +283,8 @@ class Row:
     targets: Callable
     suits: Callable = lambda _model: True
     needs_window: bool = False
+    # Not for rows in which our engine sizes its batches by the clock, which pauses would mislead.
+    is_sliced: bool = False
     most_rounds: int = 1000
 
 
@@ -285,10 +297,10 @@ _RATE, _REAL = "tokens/s", REAL_WEIGHTS.__contains__
 ROWS = {
     row.prepare.__name__: row
     for row in (
-        Row("Short prose", _RATE, short, lambda _: (1.0, 0.97)),
-        Row("Prose 4,000 tokens deep", _RATE, deep, _deep_targets),
+        Row("Short prose", _RATE, short, lambda _: (1.0, 0.97), is_sliced=True),
+        Row("Prose 4,000 tokens deep", _RATE, deep, _deep_targets, is_sliced=True),
         Row("Edited code", _RATE, edit, lambda _: (2.5, 1.0), suits=_REAL),
-        Row("Cold prefill", _RATE, cold, lambda _: (0.97, 0.97)),
+        Row("Cold prefill", _RATE, cold, lambda _: (0.97, 0.97), is_sliced=True),
         Row("8 clients", _RATE, clients, lambda _: (1.0, 0.97)),
         Row("A batch of 64", "prompts/s", batch, lambda _: (1.0, 0.97)),
         Row("Settled memory (PSS) at 32,768", "MB", memory, lambda _: (None, None), most_rounds=1),

@@ -22,6 +22,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.common import workplace
 from tests.benchmarks.models import MODELS, add_models_argument
 from tests.benchmarks.rival_rows import DEFAULTS, OLLAMA, OURS, PEERS, ROWS, TUNED, Contest
+from tests.benchmarks.time_slices import in_slices
 
 # Student's t for a 95% interval, by the number of rounds.
 _T = {2: 12.71, 3: 4.3, 4: 3.18, 5: 2.78, 6: 2.57, 8: 2.36, 11: 2.23, 16: 2.13, 31: 2.04}
@@ -45,7 +46,11 @@ def rounds_of(row, contest, options):
     turns = list(row.prepare(contest).items())
     for number in range(min(options.rounds, row.most_rounds)):
         began, first = time.monotonic(), number % len(turns)
-        yield {side: measure() for side, measure in turns[first:] + turns[:first]}
+        in_order = dict(turns[first:] + turns[:first])
+        if row.is_sliced and not options.whole_turns:
+            yield in_slices(in_order, contest.servers)
+        else:
+            yield {side: measure() for side, measure in in_order.items()}
         if 2 * time.monotonic() - began > deadline:
             return
 
@@ -145,6 +150,7 @@ def main():
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--seconds", type=float, default=240, help="for each row, with its set-up")
     parser.add_argument("--rounds", type=int, default=30, help="at most, for each row")
+    parser.add_argument("--whole-turns", action="store_true", help="never pause a server")
     parser.add_argument("--llama-server", help="a build to use; by default one is made with cmake")
     parser.add_argument("--ollama", help="the program; without it Ollama is left out")
     options = parser.parse_args()
