@@ -51,6 +51,16 @@ def test_an_unexpected_error_is_shown_and_the_chat_goes_on(app, monkeypatch, whe
     assert app.texts == ["Hi", "Hello there."]
 
 
+def test_an_error_around_an_answer_does_not_leave_the_chat_busy(app, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("inglenook.chat.pipeline.new_job_id", lambda: 1 / 0)
+        app.send("Hi", wait=False)
+        app.click("Close", app.dialog(BugDialog))
+    app.refocus()
+    app.send("Again")
+    assert app.texts[-2:] == ["Again", "Hello there."]
+
+
 def test_if_the_programs_files_are_gone_it_says_to_restart(app, monkeypatch):
     monkeypatch.setitem(sys.modules, "inglenook.gui.dialogs.help", None)
     app.state.threads.start(lambda *_: 1 / 0)

@@ -14,7 +14,8 @@ from PySide6.QtCore import QObject, Signal
 from inglenook.chat.services import Services
 from inglenook.chat.turns import Turn
 from inglenook.core.answer import Answer
-from inglenook.core.events import Notice, PartsDone, Progress, Started
+from inglenook.core.errors import UserError
+from inglenook.core.events import Finish, Notice, PartsDone, Progress, Started
 from inglenook.core.jobs import Envelope
 from inglenook.core.messages import joined
 from inglenook.core.tool_events import ToolStarted
@@ -121,7 +122,11 @@ class Answers(QObject):
                 return answer_with_each(turn, live.models, write, deliver)
             return drain(write(turn, model), deliver)
 
-        live.cancel = self._threads.start(answer, on_result=partial(self._on_outcome, live))
+        live.cancel = self._threads.start(
+            answer,
+            on_result=partial(self._on_outcome, live),
+            on_error=partial(self._on_failure, live),
+        )
         self.began.emit(live)
 
     def decide(self, asking: PendingApproval, decision: "Decision") -> None:
@@ -180,3 +185,11 @@ class Answers(QObject):
     def _on_outcome(self, live: LiveAnswer, outcome: "Outcome") -> None:
         del self.live[live.turn.chat.id]
         self.ended.emit(live, outcome)
+
+    def _on_failure(self, live: LiveAnswer, error: UserError) -> None:
+        """The pipeline itself failed, and so stored no ending. The chat must not stay busy."""
+        from inglenook.chat.pipeline import Outcome
+
+        answer = replace(live.message(), ending="error")
+        self._on_outcome(live, Outcome(answer, Finish("error", error=error)))
+        self._threads.failed.emit(error)
