@@ -7281,6 +7281,10 @@
         <source>Inglenook {current} is up to date.</source>
         <translation>Inglenook {current} 已是最新版本。</translation>
     </message>
+    <message>
+        <source>The column “{name}” sets the model&apos;s setting of that name. If it holds something else, rename it.</source>
+        <translation>“{name}”列会设定模型的同名设置。如果该列存放的是其他内容，请为它改名。</translation>
+    </message>
 </context>
 <context>
     <name>preferences</name>

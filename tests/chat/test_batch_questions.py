@@ -73,6 +73,13 @@ def test_a_guessed_encoding_is_named_before_the_model_loads(services, hello_mode
         assert "a.txt was read as" in str(getattr(next(events), "phrase", ""))
 
 
+def test_a_column_that_is_taken_for_a_setting_is_named(services, hello_model, tmp_path):
+    (path := tmp_path / "a.csv").write_text("City,Prompt,Temperature\nOslo,Coat?,1.5\n")
+    batch = Batch(services, services.library.find(str(hello_model)), {})
+    with closing(run_batch(batch, path, print, Cancel())) as events:
+        assert "“Temperature” sets the model's setting" in str(next(events).phrase)
+
+
 def test_an_unclosed_quotation_mark_is_named_as_the_cause(tmp_path):
     with pytest.raises(UserError, match="quotation mark"):
         asked(tmp_path, "a.csv", b'id,prompt\n1,"Tea\n2,Coffee\n')

@@ -25,6 +25,11 @@ from inglenook.core.settings.table import CHAT_SETTINGS
 from inglenook.documents.plain import NO_TEXT, READ_AS
 
 _SHAPING_GROUPS = (Group.ROPE, Group.ADD_ONS, Group.DETAILS)
+_COLUMN_IS_A_SETTING = Phrase(
+    "notices",
+    "The column “{name}” sets the model's setting of that name. If it holds something else, "
+    "rename it.",
+)
 
 
 @dataclass
@@ -59,6 +64,8 @@ def run_batch(
             output = stack.enter_context(batch_output(target, _identity(batch, digest)))
         if file.seekable() and read().encoding and not batch.encoding:  # A pipe's isn't guessed.
             yield Notice(READ_AS.fill(name=source.name, encoding=read().encoding))
+        for column in read().setting_columns if file.seekable() else ():
+            yield Notice(_COLUMN_IS_A_SETTING.fill(name=column))
         yield from batch.services.scheduler.load(
             batch.services.spec_for(batch.model, batch.flags), cancel
         )

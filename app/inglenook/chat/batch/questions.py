@@ -65,6 +65,8 @@ class Questions:
         opening = sample[:4096].decode(name, "ignore").lstrip("\ufeff \t\r\n")[:1]
         self.plain = plain or (suffix == ".txt" and opening != "{" and self._seekable)
         self._is_table = not plain and suffix in _TABLES and opening != "{"
+        # Known once the header has been read.
+        self.setting_columns: list[str] = []
         self._is_list = not self.plain and opening == "["
 
     def __iter__(self) -> Iterator[Question]:
@@ -109,12 +111,17 @@ class Questions:
                     cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])
                 ]
                 if "prompt" in map(str.lower, header):
+                    self.setting_columns = [name for name in header if _key(name) in CHAT_ROWS]
                     rows = csv.reader(lines, delimiter=separator, strict=True)
                     for cells in rows:
                         if any(map(str.strip, cells)):
                             yield skipped + rows.line_num, _row(header, cells, separator)
                     return
         raise UserError(_NO_PROMPTS, path=self._path)
+
+
+def _key(column: str) -> str:
+    return re.sub("[ -]", "_", column.lower())
 
 
 def _row(header: list[str], cells: list[str], separator: str) -> str | UserError:
@@ -124,8 +131,7 @@ def _row(header: list[str], cells: list[str], separator: str) -> str | UserError
         return UserError(_TOO_MANY_CELLS)
     fields: dict[str, object] = {}
     for number, (name, cell) in enumerate(zip(header, cells, strict=False), 1):
-        key = re.sub("[ -]", "_", name.lower())
-        name = key if key == "prompt" or key in CHAT_ROWS else name
+        name = key if (key := _key(name)) == "prompt" or key in CHAT_ROWS else name
         if cell.strip():
             name = name if name and name not in fields else f"column {number}"
             fields[name] = _value(CHAT_ROWS.get(name), cell.strip())
