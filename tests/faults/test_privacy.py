@@ -47,6 +47,7 @@ def test_starting_chatting_rendering_and_exporting_use_no_network(hub, tmp_path)
     exports = "tests/gui/test_history_panel.py::test_export_in_every_format"
     assert traffic(*puppet.command(model, 3, 9)) == []
     assert traffic(*INGLENOOK, "export", "--format", "html") == []
-    assert traffic(sys.executable, "-m", "pytest", "--basetemp", tmp_path / "t", exports) == []
+    in_the_window = (sys.executable, "-m", "pytest", "--all", "--basetemp", tmp_path / "t", exports)
+    assert traffic(*in_the_window) == []
     hub.repos["a/b"] = {"m-Q8_0.gguf": model.read_bytes()}
     assert traffic(*INGLENOOK, "pull", "a/b")
