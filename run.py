@@ -233,12 +233,14 @@ def main(arguments: list[str]) -> None:
         checks = (["ruff", "check"], ["ruff", "format", "--check"], *TYPE_CHECKS, ["lint-imports"])
         results = [succeeds([str(PROGRAMS / name), *options]) for name, *options in checks]
         sys.exit(not all(results))
+    if arguments[:1] == ["test"]:  # On Windows, pytest's workers would use the local code page.
+        os.environ["PYTHONUTF8"] = "1"
     if arguments[:1] == ["test"] and "--windows" in arguments and sys.platform == "linux":
         if not provide({**COMPILER, **WINE_TEST_PROGRAMS}):
             sys.exit(1)
         script = str(ROOT / "packaging" / "wine_tests.py")
         rest = [argument for argument in arguments[1:] if argument != "--windows"]
-        os.execv(sys.executable, [sys.executable, script, *rest])
+        os.execv(sys.executable, [sys.executable, script, *SIDE_BY_SIDE, *rest])
     if arguments[:1] == ["test"]:
         set_up({"test", *MORE_ENGINES, *["reference"] * ("--reference" in arguments)})
         more = INSTALLER_TEST_PROGRAMS if "--installer" in arguments else {}

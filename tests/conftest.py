@@ -52,6 +52,7 @@ def pytest_configure(config):
         # Under nohup, commands would ignore it too. They don't inherit a handler.
         signal.signal(signal.SIGHUP, lambda *_: None)
     if hasattr(config, "workerinput"):
+        os.environ.pop("PYTHONUTF8", None)  # Our commands must manage without it.
         # Other tests have the other cores, and a thread that spins while it waits would take them.
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 

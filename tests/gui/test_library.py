@@ -227,7 +227,7 @@ def test_the_mirror_is_one_click_away(launch, hub, mirror, data):
     app = launch()
     app.state.downloads.download("Tea", TEA)
     app.click(f"Use {mirror.url.removeprefix('http://')}")
-    app.settle()
+    app.wait(lambda: app.state.models.current)
     assert app.state.models.current.name == "tea"
     assert app.state.services.preferences.get("mirror", False)
 

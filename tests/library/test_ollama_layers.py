@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from datetime import date
 from threading import Event as Cancel
 
@@ -40,7 +41,8 @@ def create(user_home, weights):
             content = (content if isinstance(content, str) else json.dumps(content)).encode()
         digest = hashlib.sha256(content).hexdigest()
         (store / "blobs").mkdir(parents=True, exist_ok=True)
-        (store / f"blobs/sha256-{digest}").write_bytes(content)
+        if not (path := store / f"blobs/sha256-{digest}").exists():  # It may be mapped by now.
+            path.write_bytes(content)
         return {"digest": f"sha256:{digest}"}
 
     def create(name, config=None, **contents):
@@ -57,7 +59,8 @@ def create(user_home, weights):
 
 def shown(model, *flags):
     done = inglenook("run", model, "Tea?", "--show-prompt", *flags)
-    return json.loads(done.stdout)["text"], done.stderr
+    notices = re.sub(r"(?m)^Loading the model.*\n", "", done.stderr)  # A slow load shows progress.
+    return json.loads(done.stdout)["text"], notices
 
 
 def test_its_template_system_prompt_and_examples_make_the_prompt(create):

@@ -16,6 +16,7 @@ import pytest
 from inglenook.runtime.job_queue import MAX_API_WAITING
 from tests.support.helpers import inglenook, isolated_home, wait_until
 from tests.support.serving import serving
+from tests.support.systems import UNDER_WINE
 from tests.support.tiny_models import endless_model, scripted_model
 
 HI = [{"role": "user", "content": "Hi"}]
@@ -207,6 +208,7 @@ def test_32_clients_each_get_their_own_answer(client):
         assert list(pool.map(ask, LETTERS)) == [f"<{letter}>({letter})" for letter in LETTERS]
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine takes seconds to list the owners of 150 sockets")
 def test_the_queue_is_bounded_and_hanging_up_cancels(address):
     route, endless = "/v1/chat/completions", {"model": "a/b:ticking", "messages": HI}
 

@@ -48,7 +48,10 @@ def gpt(served):
 
 @pytest.fixture(scope="module")
 def claude(served):
-    with anthropic.Anthropic(base_url=served.root, api_key="none", max_retries=0) as client:
+    plain = httpx.Client(timeout=PATIENCE_S)  # Its own sets TCP options that Wine lacks.
+    with anthropic.Anthropic(
+        base_url=served.root, api_key="none", max_retries=0, http_client=plain
+    ) as client:
         yield client
 
 

@@ -97,7 +97,7 @@ def child_processes(pid=None):
     """The app's own, in the process `pid` or in this one."""
     server, found = None if pid else forking.server_pid(), []
     for child in psutil.Process(pid).children(recursive=bool(server)):
-        with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.NoSuchProcess, OSError):  # Wine's error for one that is ending.
             spawned = child.ppid() == (pid or os.getpid()) and "spawn_main" in str(child.cmdline())
             if (spawned or child.ppid() == server) and child.status() != "zombie":
                 found.append(child)
