@@ -8,12 +8,14 @@ from contextlib import closing
 from threading import Event as Cancel
 from threading import Thread
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.messages import Attachment
+from inglenook.storage.database.uri import address_of, connect
 from inglenook.storage.exporters.own_json import json_document
 from inglenook.storage.history import History
 from inglenook.storage.recovery import salvage
@@ -144,6 +146,14 @@ def test_damage_to_any_page_loses_nothing_that_was_backed_up(tmp_path_factory, s
             assert history.warnings
         assert contents(history) == before
         assert [hit.chat.title for hit in history.chats.search("answer7")] == ["chat7"]
+
+
+def test_closing_lets_go_of_the_file_though_a_query_is_half_read(tmp_path):
+    with closing(connect(address_of(copy := tmp_path / "copy.sqlite"))) as db:
+        db.execute("CREATE TABLE numbers AS VALUES (1), (2), (3)")
+        next(rows := db.execute("SELECT * FROM numbers"))
+    copy.rename(tmp_path / "moved.sqlite")
+    assert not any("moved.sqlite" in file.path for file in psutil.Process().open_files()), rows
 
 
 def test_lost_messages_leave_the_rest_of_their_chat_in_order(history, home):

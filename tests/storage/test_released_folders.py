@@ -4,7 +4,9 @@ Each archive has the folder, the user's own models beside it, and what that rele
 """
 
 import json
+import re
 import zipfile
+from pathlib import Path
 from threading import Event as Cancel
 
 import pytest
@@ -30,10 +32,13 @@ def version():
 
 @pytest.fixture(autouse=True)
 def home(version, tmp_path, monkeypatch):
+    def moved(match):
+        return json.dumps(str(Path(f"{tmp_path}{match[1]}")), ensure_ascii=False)[1:-1]
+
     with zipfile.ZipFile(RELEASED / f"used-{version}.zip") as archive:
         archive.extractall(tmp_path)
     for path in tmp_path.glob("data/*.json"):
-        path.write_text(path.read_text().replace(_WRITTEN_IN, tmp_path.as_posix()))
+        path.write_text(re.sub(rf'{_WRITTEN_IN}([^"]*)', moved, path.read_text("utf-8")), "utf-8")
     monkeypatch.setenv("INGLENOOK_HOME", str(tmp_path / "data"))
     return tmp_path / "data"
 
@@ -59,7 +64,8 @@ def test_chats_and_models_are_printed_as_before(printed, tmp_path):
     assert exported.stderr == ""
     assert only_fields_of(printed["export"], json.loads(exported.stdout)) == printed["export"]
     assert json.loads(inglenook("chats", "--json").stdout) == printed["chats"]
-    models = json.dumps(listed()).replace("\\\\", "/").replace(tmp_path.as_posix(), _WRITTEN_IN)
+    models = json.dumps(listed(), ensure_ascii=False).replace("\\\\", "/")
+    models = models.replace(tmp_path.as_posix(), _WRITTEN_IN)
     assert only_fields_of(printed["models"], json.loads(models)) == printed["models"]
 
 
