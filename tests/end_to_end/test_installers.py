@@ -145,9 +145,10 @@ def test_install_chat_upgrade_and_uninstall_in_a_clean_root(
     shutil.rmtree(root.folder)
 
 
-def test_every_engine_answers_on_a_processor_without_avx(program, hello_model, tmp_path):
+def test_every_engine_answers_without_avx(program, hello_model, tmp_path, monkeypatch):
     from tests.support.ggml_models import scripted_ggml
 
+    monkeypatch.delenv("OPENBLAS_CORETYPE", raising=False)  # It would name this processor's code.
     (emulated := tmp_path / "emulated").write_text(
         f'#!/bin/sh\nexec qemu-x86_64 -cpu Nehalem "{program}" "$@"\n'
     )
