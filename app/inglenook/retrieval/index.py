@@ -15,7 +15,7 @@ from inglenook.documents.passages import Passage
 from inglenook.retrieval import vectors
 from inglenook.retrieval.records import Found, Status
 from inglenook.retrieval.terms import index_terms
-from inglenook.storage.database.uri import address_of
+from inglenook.storage.database.uri import Connection, address_of
 
 PASSAGE_BYTES = 1100
 # FTS5 keeps no copy of the terms, so a row is deleted by working them out again. An index that
@@ -59,7 +59,9 @@ class Index:
 
     def __init__(self, path: Path | None = None, *, create: bool = False) -> None:
         address = f"{address_of(path)}?mode=rw" if path else ":memory:"
-        self.db = sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)
+        self.db = sqlite3.connect(
+            address, _PATIENCE_S, isolation_level=None, factory=Connection, uri=True
+        )
         try:
             (version,) = self.db.execute("PRAGMA user_version").fetchone()
             if version not in (0, _FORMAT):

@@ -18,7 +18,7 @@ from inglenook.core.files.atomic import replacing
 from inglenook.core.files.drives import check_drive
 from inglenook.core.files.private import make_private_folder
 from inglenook.core.messages import File, Image, Part
-from inglenook.storage.database.uri import address_of
+from inglenook.storage.database.uri import address_of, connect
 from inglenook.storage.parts import dump_parts, structured
 
 _NAME = re.compile("[0-9a-f]{64}")
@@ -132,7 +132,7 @@ def hashes_in(parts: Iterable[Part]) -> list[str]:
 
 def _references_in(database: Path, query: str) -> set[str]:
     """On a connection of its own, since reading every message would hold up the shared one."""
-    with closing(sqlite3.connect(f"{address_of(database)}?mode=ro", uri=True)) as db:
+    with closing(connect(f"{address_of(database)}?mode=ro")) as db:
         return _references(db, query)
 
 

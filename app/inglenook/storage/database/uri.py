@@ -7,7 +7,7 @@ from typing import Any
 from weakref import WeakSet
 
 
-class _Connection(sqlite3.Connection):
+class Connection(sqlite3.Connection):
     """A half-read cursor would keep the file open after `close`, and Windows couldn't move it."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -42,7 +42,7 @@ def connect(address: str, *pragmas: str, wait_s: float = 5) -> sqlite3.Connectio
         wait_s,
         isolation_level=None,
         check_same_thread=False,
-        factory=_Connection,
+        factory=Connection,
         uri=True,
     )
     try:

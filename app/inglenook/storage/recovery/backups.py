@@ -124,7 +124,7 @@ class Backups:
 
     def _copy_to(self, draft: Path, cancel: Cancel) -> None:
         make_private_file(draft)
-        with closing(sqlite3.connect(self._database, isolation_level=None)) as source:
+        with closing(connect(address_of(self._database))) as source:
             source.set_progress_handler(cancel.is_set, STEPS_BETWEEN_CHECKS)
             # Copying notices a broken page, but not a garbled row.
             if source.execute("SELECT 1 FROM message WHERE NOT json_valid(parts)").fetchone():
@@ -147,7 +147,7 @@ def _age_marks(backup: Path) -> tuple[int, int]:
     serial = last_id = 0
     with (
         suppress(sqlite3.DatabaseError),
-        closing(sqlite3.connect(f"{address_of(backup)}?mode=ro&immutable=1", uri=True)) as db,
+        closing(connect(f"{address_of(backup)}?mode=ro&immutable=1")) as db,
     ):
         db.execute("PRAGMA writable_schema=ON")  # Otherwise a file that is cut short is refused.
         (serial,) = db.execute(_SERIAL).fetchone()

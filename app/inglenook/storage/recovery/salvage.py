@@ -98,8 +98,7 @@ def _copy(
     named: Path | None = None,
 ) -> bool:
     """Whether all of it could be read."""
-    with closing(sqlite3.connect(f"{address_of(path)}?mode=ro", uri=True)) as source:
-        source.row_factory = sqlite3.Row
+    with closing(connect(f"{address_of(path)}?mode=ro")) as source:
         try:
             # Otherwise a file that is cut short is refused.
             source.execute("PRAGMA writable_schema=ON")
