@@ -11,7 +11,7 @@ from inglenook.core.errors import UserError
 from inglenook.core.settings.table import resolve_model
 from inglenook.engines.hardware.probes import measure_footprint
 from inglenook.engines.llama.kv.budget import checkpoint_bytes
-from inglenook.processes.child import ask_child
+from inglenook.processes.child import ask_child, drain
 from tests.support.helpers import talking_to
 from tests.support.offloading import really_load, running_worker
 from tests.support.shaped_models import (
@@ -24,6 +24,7 @@ from tests.support.shaped_models import (
     sliding_model,
     weightless_model,
 )
+from tests.support.stepping import Stepper
 from tests.support.tiny_models import scripted_model
 
 KINDS_OF_CACHE = {
@@ -145,6 +146,11 @@ def test_yarn_changes_the_result_and_threads_do_not(model, plain):
     assert np.allclose(really_load(model, threads=1, prefill_threads=2).logits, plain, atol=1e-4)
 
 
+def embedded(path, **settings):
+    (result,) = drain(Stepper(path, **settings).engine.embed(["Tea"], ""))
+    return np.array(result.vector)
+
+
 def test_add_ons_act_with_their_strength(model, plain, tmp_path):
     random = np.random.default_rng(2)
     pair = {"a": random.normal(0, 0.1, (4, 128)), "b": random.normal(0, 0.1, (128, 4))}
@@ -165,6 +171,8 @@ def test_add_ons_act_with_their_strength(model, plain, tmp_path):
             for strength in (":0", ":0.3", "")
         )
         assert none < 1e-4 < some < whole
+    usual, adapted = (embedded(model, lora=files) for files in ([], [str(lora)]))
+    assert np.abs(usual - adapted).max() > 1e-4
     narrow = add_on(tmp_path / "narrow.gguf", "controlvector", {"direction.2": np.ones(64)})
     for settings, cause in (
         ({"lora": [str(vector)]}, "not a LoRA"),

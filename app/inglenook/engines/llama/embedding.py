@@ -18,6 +18,7 @@ from inglenook.engines.generation.usage import UsageMeter
 from inglenook.engines.hardware.cores import usable_cores
 from inglenook.engines.hardware.planning import Plan
 from inglenook.engines.interface import Embeddable, Embedding, Engine, ModelFacts, TextRole
+from inglenook.engines.llama.load.add_ons import apply_add_ons
 from inglenook.engines.llama.load.model import Model
 from inglenook.engines.llama.load.parameters import context_parameters
 from inglenook.engines.llama.native.context import (
@@ -183,6 +184,7 @@ class Encoder:
             own = self._pooling if self._pooling in (1, 2, 3) else llama_cpp.LLAMA_POOLING_TYPE_MEAN
             params.pooling_type = own if self._both_ways else llama_cpp.LLAMA_POOLING_TYPE_NONE
             self._context = open_context(self._model.handle, params)
+            apply_add_ons(self._model, self._context, self._settings)
             self._batch = Batch(params.n_batch, params.n_seq_max)
             self._size, self._threads = size, params.n_threads_batch
         threads = min(self._threads, self.most_threads or self._threads)

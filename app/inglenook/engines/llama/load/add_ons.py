@@ -13,6 +13,7 @@ from inglenook.core.phrases import Phrase
 from inglenook.core.settings.forms import read_add_on
 from inglenook.core.settings.resolved import ModelSettings
 from inglenook.engines.files.gguf_header import read_header
+from inglenook.engines.llama.load.model import Model
 from inglenook.engines.llama.native.log import listening
 
 
@@ -36,28 +37,31 @@ def add_on_bytes(settings: ModelSettings) -> int:
 
 
 def apply_add_ons(
-    model: llama_cpp.llama_model_p, context: llama_cpp.llama_context_p, settings: ModelSettings
+    model: Model, context: llama_cpp.llama_context_p, settings: ModelSettings
 ) -> None:
     if adapters := _listed(settings["lora"]):
         handles = (llama_cpp.llama_adapter_lora_p_ctypes * len(adapters))(
-            *(_load_adapter(model, path) for path, _ in adapters)
+            *(_adapter(model, path) for path, _ in adapters)
         )
         strengths = (ctypes.c_float * len(adapters))(*(strength for _, strength in adapters))
         llama_cpp.llama_set_adapters_lora(context, handles, len(adapters), strengths)
     if vectors := _listed(settings["control_vector"]):
-        _apply_control_vectors(model, context, vectors)
+        _apply_control_vectors(model.handle, context, vectors)
 
 
 def _listed(texts: tuple[str, ...]) -> list[tuple[Path, float]]:
     return [(path.expanduser(), strength) for path, strength in map(read_add_on, texts)]
 
 
-def _load_adapter(model: llama_cpp.llama_model_p, path: Path) -> Any:
-    with listening() as errors:
-        handle = llama_cpp.llama_adapter_lora_init(model, os.fsencode(path))
-    if not handle:
-        raise _misfit(path, errors[-1].rpartition("adapter: ")[2] if errors else "?")
-    return handle
+def _adapter(model: Model, path: Path) -> Any:
+    """Loaded once for all of a model's contexts, since it is freed only with the model."""
+    if path not in model.adapters:
+        with listening() as errors:
+            handle = llama_cpp.llama_adapter_lora_init(model.handle, os.fsencode(path))
+        if not handle:
+            raise _misfit(path, errors[-1].rpartition("adapter: ")[2] if errors else "?")
+        model.adapters[path] = handle
+    return model.adapters[path]
 
 
 def _apply_control_vectors(

@@ -43,6 +43,7 @@ class Model:
         start_cpu()
         # As llama.cpp reports them: how many layers each device was given.
         self.placed: dict[str, int] = {}
+        self.adapters: dict[Path, object] = {}
         self.streams_weights = bool(plan and plan.streams_weights)
         percent_reported = -1
 

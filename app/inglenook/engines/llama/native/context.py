@@ -105,7 +105,7 @@ class Context:
         if skip_compute:
             params.cb_eval = _STOP_AT_THE_FIRST_NODE
         self.handle = handle = open_context(model.handle, params)
-        apply_add_ons(model.handle, handle, settings)
+        apply_add_ons(model, handle, settings)
         if not (memory := llama_cpp.llama_get_memory(handle)):
             raise UserError(NOT_FOR_CHAT)
         self.memory, self.size = memory, size
