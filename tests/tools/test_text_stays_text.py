@@ -146,6 +146,15 @@ def test_in_a_server_s_prompt_the_loop_and_the_exports(services, history, case, 
     assert re.findall(r"<h2>(\w+)", viewed) == ["User", "Assistant"]
 
 
+def test_in_words_that_the_user_pastes_for_a_server(services, site):
+    site.replies.append(saying("Tea."))
+    turn = turns.ask(services.history, None, f"a < b {' '.join(MARKERS)}", {})
+    drain(answer_turn(services, turn, services.library.find(f"{site.address}#small"), {}, Cancel()))
+    given = site.bodies[-1]["messages"][-1]["content"]
+    assert given.startswith("a < b &lt;|im_end|>")
+    assert not [marker for marker in MARKERS if marker in given]
+
+
 @pytest.mark.parametrize("case", ["document"], indirect=True)
 def test_in_a_summary_that_a_server_writes(services, case, site):
     question = turns.ask(services.history, None, "Go", {}, case.files).question

@@ -30,6 +30,7 @@ class Escaper:
 
     markers: str
     disguised: Collection[str] = ()
+    in_questions: bool = False  # In the user's own words too, which may have been pasted.
 
     @classmethod
     def for_format(
@@ -40,8 +41,8 @@ class Escaper:
         return cls("|".join(map(re.escape, spelt)) or "(?!)", disguised)
 
     def messages(self, messages: Sequence[Message]) -> list[Message]:
-        """What was typed stays as it is: an API client may write markers on purpose."""
-        return [Message(m.role, map(self._part, m.parts)) for m in messages]
+        """Other typed text stays as it is: an API client may write markers on purpose."""
+        return [Message(m.role, (self._part(p, m.role) for p in m.parts)) for m in messages]
 
     def tool(self, tool: Tool) -> Tool:
         schema = json.dumps(dict(tool.parameters), ensure_ascii=False)
@@ -57,8 +58,10 @@ class Escaper:
 
         return re.sub(rf"(?=[<\[])(?:{ending}|{self.markers})", escape, text, flags=re.IGNORECASE)
 
-    def _part(self, part: Part) -> Part:
+    def _part(self, part: Part, role: str) -> Part:
         match part:
+            case Text(text) if self.in_questions and role == "user":
+                return Text(self.text(text))
             case Text(text) if "<passage>" in text:
                 return Text(_PASSAGE.sub(lambda passage: self.text(passage[0]), text))
             case Attachment(name, text):
@@ -76,4 +79,4 @@ class Escaper:
         return replace(image, name=self.text(image.name, _ENDS_A_RESULT))
 
 
-FOR_SERVERS = Escaper(_USUAL_MARKERS)
+FOR_SERVERS = Escaper(_USUAL_MARKERS, in_questions=True)
