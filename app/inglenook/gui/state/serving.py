@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
@@ -134,7 +135,12 @@ class Serving(QObject):
         self.with_app = stored.get("with_app") is not False
         self.origins = stored.get("origins", [])
         if stored.get("on") is True and self.with_app:
-            self._apply(True, self.port)
+            self.wanted = True
+            # Its imports take long, and would hold up the calls that fill the window.
+            self._threads.start(
+                lambda *_: import_module("inglenook.server.app"),
+                on_result=lambda _: self.wanted and self._apply(True, self.port),
+            )
         else:
             self._threads.call(chat_cache.forget_stopped_servers)
 
