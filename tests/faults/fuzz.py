@@ -13,7 +13,7 @@ from pathlib import Path
 from inglenook.chat.services import Services
 from inglenook.core.errors import UserError
 from inglenook.server.errors import ApiError
-from tests.faults import file_parsers, text_parsers
+from tests.faults import file_parsers, reply_parsers, text_parsers
 from tests.support.bad_files import cap_memory
 from tests.support.helpers import isolated_home
 
@@ -26,6 +26,7 @@ GROUPS = (
     text_parsers.rules,
     text_parsers.requests,
     text_parsers.small_texts,
+    reply_parsers.replies,
 )
 SLOW_S = 2  # Of processor time, which other programs don't use up.
 

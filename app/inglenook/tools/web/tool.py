@@ -24,7 +24,7 @@ from inglenook.tools.source import (
     tool_of,
 )
 from inglenook.tools.web.addresses import host_and_port
-from inglenook.tools.web.providers import MAX_RESULTS, PROVIDERS, Query
+from inglenook.tools.web.providers import MAX_RESULTS, PROVIDERS, Provider, Query
 
 _OFF = Phrase("errors", "The web tools are off. Turn them on in the list of tools.")
 _NO_PROVIDER = Phrase("tools", "Pages can be fetched. To search too, choose a provider.")
@@ -65,15 +65,18 @@ def _plan_search(web: WebChoices, arguments: Arguments, context: Context) -> Pla
     allowed = [*web.allowed, *[host_and_port(query.url)] * bool(web.address)]
 
     def search() -> Output:
-        reply = fetch(query, allowed, context.cancel)
-        try:
-            results = provider.results(json.loads(reply.data))[:MAX_RESULTS]
-            texts = [f"{_plain(title)}\n{url}\n{_plain(text)}" for title, url, text in results]
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise ToolError(f"The reply of {provider.label} holds no search results.") from None
-        return Output("\n\n".join(texts) or "Nothing was found.")
+        return Output(search_results(provider, fetch(query, allowed, context.cancel).data))
 
     return Plan(search, sends=words, destination=urlsplit(query.url).hostname or "")
+
+
+def search_results(provider: Provider, reply: bytes) -> str:
+    try:
+        results = provider.results(json.loads(reply))[:MAX_RESULTS]
+        texts = [f"{_plain(title)}\n{url}\n{_plain(text)}" for title, url, text in results]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ToolError(f"The reply of {provider.label} holds no search results.") from None
+    return "\n\n".join(texts) or "Nothing was found."
 
 
 def _plan_fetch(web: WebChoices, arguments: Arguments, context: Context) -> Plan:
