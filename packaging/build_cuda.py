@@ -22,7 +22,10 @@ from installers.common import ROOT, Build, add_checksum, run
 
 # The last that supports the GTX 900 and 1000 series.
 _TOOLKIT = "12.9"
-_PACKAGES = ("cuda-nvcc-impl", "libcublas-dev", *["cuda-driver-dev"] * (sys.platform == "linux"))
+_PACKAGES = (
+    *("cuda-nvcc-impl", "cuda-nvml-dev", "libcublas-dev"),
+    *["cuda-driver-dev"] * (sys.platform == "linux"),
+)
 _NVIDIA_LIBRARIES = (
     "bin/{}64_12.dll" if sys.platform == "win32" else "lib/lib{}.so.12",
     ("cudart", "cublas", "cublasLt"),
@@ -50,7 +53,7 @@ _TRIAL = (
 
 def toolkit() -> Path:
     prefix = build_engine.cache_folder() / f"cuda-toolkit-{_TOOLKIT}"
-    if not any(prefix.glob("conda-meta/libcublas-dev-*.json")):
+    if not all(any(prefix.glob(f"conda-meta/{name}-[0-9]*.json")) for name in _PACKAGES):
         build_engine.conda_install(prefix, f"cuda-version={_TOOLKIT}", *_PACKAGES)
     return prefix
 

@@ -532,6 +532,10 @@
         <translation>回答前先思考</translation>
     </message>
     <message>
+        <source>Attach files</source>
+        <translation>添加附件</translation>
+    </message>
+    <message>
         <source>Attach a folder</source>
         <translation>添加文件夹</translation>
     </message>
@@ -665,10 +669,6 @@
     <message>
         <source>Edit the last question</source>
         <translation>编辑上一个问题</translation>
-    </message>
-    <message>
-        <source>Attach files</source>
-        <translation>添加附件</translation>
     </message>
     <message>
         <source>Look inside the last answer</source>
@@ -970,6 +970,10 @@
     <message>
         <source>Attach</source>
         <translation>添加</translation>
+    </message>
+    <message>
+        <source>Make it a project</source>
+        <translation>转为项目</translation>
     </message>
 </context>
 <context>
@@ -1295,8 +1299,8 @@
         <translation>最适合这台电脑</translation>
     </message>
     <message>
-        <source>A small one from another kind of source</source>
-        <translation>备选小模型</translation>
+        <source>A small one, in case that is refused too</source>
+        <translation>如果它也无法下载，可以试试这个小模型</translation>
     </message>
     <message>
         <source>A small one to chat with while you wait</source>
@@ -3470,6 +3474,10 @@
         <translation>能看图，需另外下载 {size}</translation>
     </message>
     <message>
+        <source>Downloading</source>
+        <translation>正在下载</translation>
+    </message>
+    <message>
         <source>Download anyway</source>
         <translation>仍然下载</translation>
     </message>
@@ -5402,6 +5410,10 @@
         <translation>Hugging Face 繁忙或暂时不可用（HTTP {status}）。请稍后重试。</translation>
     </message>
     <message>
+        <source>The hub refused access to {repo} (HTTP {status}). Your network may block it, or it may need an access token. Choose another model.</source>
+        <translation>Hugging Face 拒绝访问 {repo}（HTTP {status}）。可能是你的网络屏蔽了它，也可能需要访问令牌。请选择其他模型。</translation>
+    </message>
+    <message>
         <source>The hub refused access to {repo} (HTTP {status}). Choose another model, or check your HF_TOKEN and whether your network blocks it.</source>
         <translation>Hugging Face 拒绝访问 {repo}（HTTP {status}）。请选择其他模型，或检查 HF_TOKEN 以及网络是否有限制。</translation>
     </message>
@@ -6641,6 +6653,10 @@
     <message>
         <source>half the size, hardly any loss</source>
         <translation>体积减半，几乎无损</translation>
+    </message>
+    <message>
+        <source>larger, with very little loss</source>
+        <translation>更大，损失很小</translation>
     </message>
     <message>
         <source>a little larger and better than usual</source>
@@ -8498,12 +8514,12 @@
         <translation>失败</translation>
     </message>
     <message>
-        <source>Tools: {count:,}. They take about {tokens:,} tokens of context.</source>
-        <translation>工具：{count:,} 个，约占 {tokens:,} 个 token 的上下文。</translation>
+        <source>Tools take about {tokens:,} tokens of this chat&apos;s context.</source>
+        <translation>工具约占用此对话上下文中的 {tokens:,} 个 token。</translation>
     </message>
     <message>
-        <source>Tools: {count:,}. They take {tokens:,} of {size:,} tokens of context.</source>
-        <translation>工具：{count:,} 个，占上下文 {size:,} 个 token 中的 {tokens:,} 个。</translation>
+        <source>Tools take {tokens:,} of this chat&apos;s {size:,} tokens of context.</source>
+        <translation>工具占用此对话 {size:,} 个 token 上下文中的 {tokens:,} 个。</translation>
     </message>
     <message>
         <source>Sends data out</source>

@@ -242,6 +242,14 @@ def test_a_gated_repository_asks_for_a_token(launch, hub, data):
     app.click("Download")
     app.settle()
     assert app.state.models.current.name == "tea"
+    app.keys("Ctrl+Shift+M")
+    app.ui.models_page.show_repository(Reference(TEA.repo))
+    app.settle()
+    assert not app.button("Installed", app.ui.models_page.subpage).isEnabled()
+    app.keys("Esc")
+    assert app.ui.on_models_page()
+    app.keys("Esc")
+    assert app.field.hasFocus()
 
 
 def test_another_apps_models_greet_a_newcomer_and_are_remembered(launch, hello_model, user_home):

@@ -138,6 +138,9 @@ def test_the_palette_finds_commands_chats_and_one_of_many_presets(launch, histor
     assert not app.ui.palette.isVisible()
     assert app.field.hasFocus()
     app.keys("Ctrl+K")
+    app.type("attach")
+    assert app.ui.palette.entries[0].title == "Attach files"
+    app.keys("Esc", "Ctrl+K")
     app.type("ex")
     titles = [entry.title for entry in app.ui.palette.entries]
     assert titles.index("Manage, import and export presets…") < titles.index("Next chat")

@@ -105,6 +105,14 @@ def test_the_keyboard_reaches_a_pdfs_real_page(app, history, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_folder_too_large_to_attach_becomes_a_project(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("inglenook.documents.folders.MAX_ENTRIES", 1)
+    app.window.files_dropped.emit([notes(tmp_path / "Notes")], True)
+    app.click("Make it a project")
+    app.wait(lambda: app.says("Files read: 2"))
+    assert not app.ui.chat_page.refusal.isVisible()
+
+
 def test_a_folder_grows_into_a_project_and_back(app, history, tmp_path):
     chat = add_chat(history, "Tea?", "Yes.", title="Tea", folder="Thesis")
     app.sidebar.refresh()

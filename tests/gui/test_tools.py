@@ -146,7 +146,7 @@ def test_from_a_pasted_server_to_an_approved_call(launch, tmp_path, tea):
     assert app.state.chat.tools == ["tea/brew"]
     app.wait(lambda: app.state.tools.cost.is_exact)
     assert 0 < (cost := app.state.tools.cost.tokens) < both
-    assert app.says(f"They take {cost:,} of")
+    assert app.says(f"Tools take {cost:,} of")
     close_dialogs(app)
     assert not app.says("can't use tools")
 
@@ -316,6 +316,7 @@ def test_a_server_from_the_form_or_another_app_starts_only_once_it_is_seen(
     app.click("Review…")
     app.click("Start")
     assert app.says("Failed")
+    assert app.says("wasn't found")
     app.click("Add a server…")
     app.dialog(ServerForm).tabs.setCurrentIndex(2)
     app.click("Review the servers of Cursor")

@@ -1,5 +1,6 @@
 """The llama.cpp engine in the test's own process, where its steps can be taken one by one."""
 
+import locale
 from collections import defaultdict
 
 import pytest
@@ -17,6 +18,7 @@ from tests.support.shaped_models import (
     recurrent_model,
     sliding_model,
 )
+from tests.support.systems import ON_WINDOWS
 
 ARCHITECTURES = {
     "dense": random_model,
@@ -37,6 +39,8 @@ _MOST_STEPS = 20_000
 
 class Stepper:
     def __init__(self, path, **settings):
+        if ON_WINDOWS:  # As in an engine's own process.
+            locale.setlocale(locale.LC_CTYPE, ".UTF8")
         settings = resolve_model({"gpu_layers": 0, "threads": 1, **settings})
         plan = Estimator(path, settings, None).plan(0)
         self.engine = LlamaEngine(path, settings, plan, lambda _event: None)

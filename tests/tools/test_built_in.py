@@ -135,6 +135,12 @@ def test_the_time_that_tables_take_counts_too(services, monkeypatch):
         use(services, "python/python", attachments=[table], code="while True: table()")
 
 
+@pytest.mark.parametrize("code", ["sheet.sum()", "import pandas"])
+def test_code_that_guesses_at_an_attachment_is_told_how_to_read_it(services, code):
+    output = use(services, "python/python", attachments=[Attachment("a.csv", "a\n1")], code=code)
+    assert "table('a.csv')" in output.text
+
+
 def test_python_reads_attachments_and_no_other_file(services, tmp_path):
     (path := tmp_path / "private.txt").write_text("private words")
     code = f"print(open('a.txt').read())\nprint(open({str(path)!r}).read())"

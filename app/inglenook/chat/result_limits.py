@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from inglenook.chat.attachments.fit import estimated_tokens
 from inglenook.core.messages import Part, ToolCall, ToolResult
 
 _MOST_BYTES, _BYTES_FOR_A_TOKEN = 40_000, 3
@@ -13,7 +14,8 @@ _CUT = "\n[… {left:,} of this result's {all:,} characters are left out. Ask fo
 def with_limit(result: ToolResult, context: int) -> ToolResult:
     """About a quarter of the context. Counting bytes treats Chinese and English alike."""
     most = min(_MOST_BYTES, (context or _MOST_BYTES) // 4 * _BYTES_FOR_A_TOKEN)
-    if (size := len(result.text.encode())) <= most + len(_CUT):
+    size = max(len(result.text.encode()), estimated_tokens(result.text) * _BYTES_FOR_A_TOKEN)
+    if size <= most + len(_CUT):
         return result
     return replace(result, given=len(result.text) * most // size)
 

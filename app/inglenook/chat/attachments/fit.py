@@ -1,6 +1,7 @@
 """Whether an attached file fits the model's context."""
 
 import math
+import string
 from dataclasses import replace
 from threading import Event as Cancel
 
@@ -11,15 +12,18 @@ from inglenook.processes.child import drain
 
 USUAL_SERVER_CONTEXT = 8192  # A server doesn't say how large its context is.
 _MOST_COUNTED = 1_000_000
-_BYTES_FOR_A_TOKEN, _SAMPLE_CHARACTERS = 3.7, 2000
+_BYTES_FOR_A_TOKEN, _SAMPLES, _SAMPLE_CHARACTERS = 3.7, 40, 200
 _CONTEXT_STEP, _LEAST_ANSWER = 1024, 256
 
 
 def estimated_tokens(text: str) -> int:
     """From samples throughout it, so that a long text takes no longer."""
-    sample = text[:: len(text) // _SAMPLE_CHARACTERS + 1]
-    size = len(sample.encode(errors="replace")) * len(text) / max(1, len(sample))
-    return math.ceil(size / _BYTES_FOR_A_TOKEN)
+    step = max(_SAMPLE_CHARACTERS, len(text) // _SAMPLES)
+    sample = "".join(text[at : at + _SAMPLE_CHARACTERS] for at in range(0, len(text), step))
+    # Most models take numbers a digit at a time, so a table costs three times as much as prose.
+    digits = sum(map(sample.count, string.digits))
+    tokens = len(sample.encode(errors="replace")) / _BYTES_FOR_A_TOKEN + digits
+    return math.ceil(tokens * len(text) / max(1, len(sample)))
 
 
 def count_tokens(services: Services, model: LocalModel, file: File, cancel: Cancel) -> int | None:

@@ -67,7 +67,6 @@ class Commands(QObject):
         add(self.tr("Stop"), "Esc", self._stop)
         add(self.tr("Answer again"), "Ctrl+R", self._answer_again)
         add(self.tr("Edit the last question"), "Ctrl+Up", page.edit_last_question)
-        add(self.tr("Attach files"), "Ctrl+U", page.ask_for_files)
         add(self.tr("Look inside the last answer"), "Ctrl+Shift+I", self._inspect)
 
     def _add_for_moving(self) -> None:
@@ -140,14 +139,16 @@ class Commands(QObject):
         leave.action.setMenuRole(QAction.MenuRole.QuitRole)
 
     def _stop(self) -> None:
-        search = self._workspace.sidebar.search
-        if search.hasFocus():
-            search.clear()
-            self._workspace.show_chat()
-        elif self._workspace.on_models_page():
-            self._workspace.models_page.go_back()
-        else:
+        workspace = self._workspace
+        if workspace.sidebar.search.hasFocus():
+            workspace.sidebar.search.clear()
+            workspace.show_chat()
+        elif not workspace.on_models_page():
             self._state.chat_actions.stop()
+        elif workspace.models_page.subpage or not self._state.models.current:
+            workspace.models_page.go_back()
+        else:
+            workspace.show_chat()
 
     def _scroll(self, step: QAbstractSlider.SliderAction) -> None:
         self._workspace.chat_page.transcript.bar.triggerAction(step)

@@ -1,4 +1,4 @@
-"""Fits the app into the desktop: input methods, links, and files that the system hands over."""
+"""Fits the app into the desktop: input methods, dialogs, links, and files that it hands over."""
 
 import os
 import sys
@@ -11,8 +11,9 @@ from PySide6.QtGui import QDesktopServices, QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 APP_ID = "app.inglenook.Inglenook"
-_USERS_INPUT_METHOD = {
-    name: os.environ.get(name) for name in ("QT_IM_MODULE", "QT_IM_MODULES", "IBUS_USE_PORTAL")
+_USERS_VARIABLES = {
+    name: os.environ.get(name)
+    for name in ("QT_IM_MODULE", "QT_IM_MODULES", "IBUS_USE_PORTAL", "QT_QPA_PLATFORMTHEME")
 }
 
 
@@ -44,6 +45,12 @@ def reach_input_method(environment: MutableMapping[str, str]) -> None:
     environment.pop("QT_IM_MODULES", None)
 
 
+def reach_file_dialogs(environment: MutableMapping[str, str]) -> None:
+    """The Linux package has no theme for GTK or KDE, so it asks the portal for their dialogs."""
+    if sys.platform == "linux" and getattr(sys, "frozen", False):
+        environment["QT_QPA_PLATFORMTHEME"] = "xdgdesktopportal"
+
+
 def open_outside(url: QUrl) -> None:
     """In the browser or the file manager."""
     with _users_environment():
@@ -61,7 +68,7 @@ def start_again() -> None:
 @contextmanager
 def _users_environment() -> Iterator[None]:
     """Another program must not inherit what we have set for ourselves."""
-    theirs = dict(_USERS_INPUT_METHOD)
+    theirs = dict(_USERS_VARIABLES)
     if getattr(sys, "frozen", False):
         theirs["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG")
         # Otherwise an Inglenook started from there would take itself for our child process.

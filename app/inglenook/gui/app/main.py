@@ -11,7 +11,13 @@ from PySide6.QtWidgets import QApplication
 
 from inglenook.core.files.folders import data_folder
 from inglenook.core.garbage import resume_collector
-from inglenook.gui.app.desktop import APP_ID, MacApplication, reach_input_method, start_again
+from inglenook.gui.app.desktop import (
+    APP_ID,
+    MacApplication,
+    reach_file_dialogs,
+    reach_input_method,
+    start_again,
+)
 from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.single_instance import SingleInstance
 from inglenook.gui.app.startup import Startup
@@ -32,6 +38,7 @@ def run_window(request: LaunchRequest) -> int:
     # Python's handler would wait for the next event. Nothing is lost by ending at once.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     reach_input_method(os.environ)
+    reach_file_dialogs(os.environ)
     app = (MacApplication if sys.platform == "darwin" else QApplication)(["inglenook"])
     app.setDesktopFileName(APP_ID)
     app.setApplicationName("Inglenook")

@@ -276,6 +276,7 @@ class Workspace(QObject):
         state.maintenance.warned.connect(self._show_warnings)
         state.models.opened.connect(self.show_chat)
         self.chat_page.wanted.connect(self.show_chat)
+        self.chat_page.chips.project_wanted.connect(self.projects.take_dropped)
         state.edits.reopened.connect(self._show_chat_page)
         state.chat_actions.needs_model.connect(self.show_models)
         state.chat.changed.connect(self._show_title)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QMenu
 
 from inglenook.core.errors import EncodingError, UserError
@@ -34,6 +35,8 @@ _DETAILS: dict[Detail, Phrase] = {
 
 
 class ComposerChips(FileChips):
+    project_wanted = Signal(object)  # Folders that were too large to attach.
+
     def __init__(self, state: AppState, composer: Composer, refusal: Banner) -> None:
         super().__init__(state, self._discard)
         self._composer, self._refusal = composer, refusal
@@ -199,7 +202,13 @@ class ComposerChips(FileChips):
             offer = self.tr("Show the list"), partial(self._show_lines, [*refused, *self._refused])
         elif isinstance(error, EncodingError):
             offer = self.tr("Choose the encoding…"), partial(self._ask_for_encoding, path)
+        elif not isinstance(error.__cause__, OSError) and path.is_dir():
+            offer = self.tr("Make it a project"), partial(self._make_project, path)
         self._refusal.tell("\n".join(map(say, refused)), offer, problem=True)
+
+    def _make_project(self, folder: Path) -> None:
+        self._refusal.hide()
+        self.project_wanted.emit([folder])
 
     def _tell_of_folder(self, listing: list[Phrase]) -> None:
         if not self._refused:

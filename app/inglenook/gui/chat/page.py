@@ -164,6 +164,7 @@ class ChatPage(QWidget):
     def _add_ways_to_attach(self) -> None:
         add, button = partial(self._state.commands.add, Section.CHAT), self.composer.attach_more
         texts = self.long_texts
+        add(self.tr("Attach files"), "Ctrl+U", self.ask_for_files)
         ways = (
             add(self.tr("Attach a folder"), "Ctrl+1", self.chips.ask_for_folder),
             add(self.tr("Go part by part…"), "Ctrl+2", texts.offer_ways, lambda: texts.has_text),

@@ -144,7 +144,7 @@ class Discover(QWidget):
         originals = [e for e in catalog() if e.source_bytes and e not in (best, *self._refused)]
         if self._refused and originals:
             # Where one GGUF repository is refused, the next one may well be too.
-            reason = self.tr("A small one from another kind of source")
+            reason = self.tr("A small one, in case that is refused too")
             self.suggested.append(CatalogCard(self._state, originals[-1], reason))
         elif starter:
             reason = self.tr("A small one to chat with while you wait")

@@ -81,6 +81,12 @@ class RepositoryView(ColumnPage):
             STRETCH,
         )
         state.installed_models.measured.connect(self._show_verdicts)
+        for signal in (
+            self.choices.idToggled,
+            state.downloads.changed,
+            state.installed_models.listed,
+        ):
+            signal.connect(self._show_button)
         self._look_up()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -113,8 +119,6 @@ class RepositoryView(ColumnPage):
         self._visit.show()
         self.card.show_html(listing.card_html)
         self.card.setVisible(bool(listing.card_html))
-        self.button.show_as(self.tr("Download anyway") if listing.warning else self.tr("Download"))
-        self.button.setEnabled(not listing.obstacle)
         if listing.obstacle:
             self._fail(listing.obstacle)
         elif listing.warning:
@@ -159,6 +163,21 @@ class RepositoryView(ColumnPage):
         chosen.setChecked(True)
         tab_before(self.button, self.choices.buttons())
         self._show_verdicts()
+
+    def _show_button(self) -> None:
+        if not (listing := self.listing) or not 0 <= self.choices.checkedId() < len(listing.offers):
+            return
+        state, reference = self._state, listing.offers[self.choices.checkedId()].reference
+        task = state.downloads.task_for(reference)
+        copies = (model for model in state.installed_models.all if model.satisfies(reference))
+        done = ""
+        if task and task.state in ("waiting", "running"):
+            done = self.tr("Downloading")
+        elif any(model.sees or not listing.projector_bytes for model in copies):
+            done = self.tr("Installed")
+        usual = self.tr("Download anyway") if listing.warning else self.tr("Download")
+        self.button.show_as(done or usual)
+        self.button.setEnabled(not done and not listing.obstacle)
 
     def _preselected(self, offers: tuple[Offer, ...]) -> Offer:
         asked, computer = self._reference, self._state.installed_models.computer

@@ -42,6 +42,7 @@ QUANTS_EXPLAINED = Phrase(
 _QUANT_NOTES = (
     (16, Phrase("models", "the original quality")),
     (8, Phrase("models", "half the size, hardly any loss")),
+    (6, Phrase("models", "larger, with very little loss")),
     (5, Phrase("models", "a little larger and better than usual")),
     (4, Phrase("models", "a third of the size, the usual choice")),
     (3, Phrase("models", "smaller, noticeably worse")),

@@ -14,7 +14,7 @@ from inglenook.gui.state.app_state import AppState
 from inglenook.gui.tools.server_details import ServerDetails
 from inglenook.gui.tools.server_form import ServerForm
 from inglenook.gui.tools.web_form import show_web_form
-from inglenook.gui.tools.wording import show_state, target_of
+from inglenook.gui.tools.wording import brief, show_state, target_of
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.basics import Button, IconButton, label
 from inglenook.gui.widgets.file_dialogs import ask_for_folder
@@ -128,7 +128,9 @@ class ToolsPage(QWidget):
         show.setAccessibleName(self.tr("Details of {name}").format(name=source.name))
         head = row(Elided(source.name), badge := label(), STRETCH)
         count = self.tr("Tools: {count:,}").format(count=len(source.tools)) if source.tools else ""
-        about = Elided(joined(count, target_of(source)), "small")
+        about: QWidget = Elided(joined(count, target_of(source)), "small")
+        if source.state == "failed" and source.problem:
+            about = label(brief(say(source.problem)), "small", wrap=True)
         line = row(column(head, about, gap=1), show, gap=16, grow=0)
         badge.setParent(self)
         show_state(badge, source)

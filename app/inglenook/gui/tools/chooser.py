@@ -59,6 +59,7 @@ class ToolChooser(Sheet):
             self._rows = {name: _SourceRow(state, source) for name, source in sources.items()}
             for line in self._rows.values():
                 self._lines.addWidget(line)
+                line.show()  # Or it could not take the focus in a sheet that is just opening.
             tab_before(self._usual, [w for line in self._rows.values() for w in tab_stops(line)])
             next(iter(self._rows.values())).switch.setFocus()
             state.tools.start_chosen()

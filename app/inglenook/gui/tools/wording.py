@@ -32,10 +32,10 @@ def cost_line(state: AppState) -> str:
     if not tools.chosen:
         return ""
     if not tools.cost.is_exact or not facts:
-        about = Phrase("tools", "Tools: {count:,}. They take about {tokens:,} tokens of context.")
-        return say(about.fill(count=len(tools.chosen), tokens=tools.cost.tokens))
-    exact = Phrase("tools", "Tools: {count:,}. They take {tokens:,} of {size:,} tokens of context.")
-    return say(exact.fill(count=len(tools.chosen), tokens=tools.cost.tokens, size=facts.context))
+        about = Phrase("tools", "Tools take about {tokens:,} tokens of this chat's context.")
+        return say(about.fill(tokens=tools.cost.tokens))
+    exact = Phrase("tools", "Tools take {tokens:,} of this chat's {size:,} tokens of context.")
+    return say(exact.fill(tokens=tools.cost.tokens, size=facts.context))
 
 
 def effect_of(tool: Offered) -> str:

@@ -236,6 +236,6 @@ def _refusal(error: errors.HfHubHTTPError, mirror: bool) -> tuple[type[UserError
         )
     return UserError, Phrase(
         "errors",
-        "The hub refused access to {repo} (HTTP {status}). Choose another model, or check your "
-        "HF_TOKEN and whether your network blocks it.",
+        "The hub refused access to {repo} (HTTP {status}). Your network may block it, or it may "
+        "need an access token. Choose another model.",
     )

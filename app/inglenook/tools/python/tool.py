@@ -144,6 +144,9 @@ def _hint(error: BaseException, files: Mapping[str, str]) -> str:
         return f"\nThe limits are {MAX_SECONDS} s, {MAX_MEMORY_MB} MB of memory and 2 MB of output."
     if isinstance(error, FileNotFoundError):
         return f"\nOnly attached files can be read: {', '.join(files) or 'there are none'}."
+    if isinstance(error, NameError | ImportError) and files:
+        name = next(iter(files))
+        return f"\nRead an attached file with table({name!r}), or with open({name!r}).read()."
     return ""
 
 

@@ -1,8 +1,10 @@
 """Starts llama.cpp's back ends, and lists their devices."""
 
 import ctypes
+import locale
 import os
 import re
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,6 +27,9 @@ _SOFTWARE = re.compile(r"llvmpipe|lavapipe|swiftshader|basic render", re.IGNOREC
 def start_cpu() -> str:
     """Touches no driver, so that a broken one can't stop the CPU. Returns the variant's name."""
     capture_log()
+    if sys.platform == "darwin":
+        # In its UTF-8 locales, the last byte of 你 counts as a space, which llama.cpp would trim.
+        locale.setlocale(locale.LC_CTYPE, "C")
     if best := max(_plug_ins("cpu-*"), key=_suitability, default=None):
         ggml.load(os.fsencode(best))
     llama_cpp.llama_backend_init()
