@@ -16,7 +16,8 @@ TOOLS = ("wine", "micromamba", "fc-match")
 USER = "王 小明"  # So that every path in the user's folder is a hard one.
 _CONDA_PLATFORM = ("--platform", "win-64")
 _ICU = "78"
-_FONTS = ("sans", "sans:bold", "sans:italic", "monospace", ":lang=zh-cn")
+# The last is any font that has the Chinese 门.
+_FONTS = ("sans", "sans:bold", "sans:italic", "monospace", ":charset=95e8")
 _COLOUR_FUNCTIONS = (
     "OpenColorProfileW",
     "CloseColorProfile",

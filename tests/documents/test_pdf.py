@@ -164,3 +164,9 @@ def test_ragged_columns_of_prose_are_read_in_order(read):
 def test_a_link_keeps_its_address(read):
     link = "/Subtype /Link /Rect [48 696 80 710] /A << /S /URI /URI (https://example.com/a) >>"
     assert read(words("Terms"), link) == "[Terms](https://example.com/a)"
+
+
+def test_a_long_run_of_characters_without_text_leaves_the_rest_readable(tmp_path):
+    unknown = "\\002" * 1500
+    drawing = f"BT /F 1 Tf 20 700 Td ({unknown}) Tj /F 12 Tf 0 -40 Td (Green tea) Tj ET"
+    assert "Green tea" in read_document(documents.drawn_pdf(tmp_path / "a.pdf", drawing)).text

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from inglenook.core.files.folders import data_folder
 from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.app.single_instance import SingleInstance
-from tests.support.helpers import INGLENOOK, PATIENCE_S
+from tests.support.helpers import INGLENOOK
 
 
 @pytest.mark.slow
@@ -19,7 +19,9 @@ def test_a_second_launch_asks_about_the_clipboard_and_hands_the_chat_over(app, q
     instance.listen()
     QApplication.clipboard().setText("茶 is tea")
     try:
-        subprocess.run([*INGLENOOK, "--quick", "--clipboard"], check=True, timeout=PATIENCE_S)
+        # On Windows it waits until this window has read its request.
+        with subprocess.Popen([*INGLENOOK, "--quick", "--clipboard"]) as second:
+            app.wait(lambda: second.poll() == 0)
         app.wait(lambda: app.ui.quick and app.ui.quick.field.hasFocus())
     finally:
         instance.release()

@@ -17,7 +17,7 @@ from inglenook.documents.limits import ENCRYPTED, Budget
 from inglenook.documents.omissions import not_read, without_marks
 from inglenook.documents.pdf.annotations import add_annotations
 from inglenook.documents.pdf.layout import Box
-from inglenook.documents.pdf.text import PageText
+from inglenook.documents.pdf.text import PageText, text_of
 from inglenook.documents.scans import MAX_SCANS, TOO_MANY_SCANS, page_name, scan_mark
 from inglenook.documents.source import Source
 
@@ -89,7 +89,7 @@ def _check_length(document: pypdfium2.PdfDocument, budget: Budget) -> None:
     for seen, index in enumerate(random.Random(0).sample(range(pages), pages), 1):
         with closing(document[index]) as page, closing(page.get_textpage()) as characters:
             budget.check_text(characters.count_chars())
-            count = len(characters.get_text_range().replace("\r", ""))
+            count = len(text_of(characters).replace("\r", ""))
         total, squares = total + count, squares + count**2
         budget.found_text(total)
         budget.finished_page()

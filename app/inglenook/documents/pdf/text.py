@@ -34,15 +34,22 @@ class _Word(NamedTuple):
     end: int
 
 
+def text_of(characters: pypdfium2.PdfTextPage) -> str:
+    """One character for each of PDFium's."""
+    handle, count = characters.raw, characters.count_chars()
+    # The quick way leaves out those without text, and recurses for each one at either end.
+    ends = (raw.FPDFText_GetTextIndexFromCharIndex(handle, index) for index in (0, count - 1))
+    if -1 not in ends and len(text := str(characters.get_text_range())) == count:
+        return text
+    return "".join(chr(min(raw.FPDFText_GetUnicode(handle, n), 0x10FFFF)) for n in range(count))
+
+
 class PageText:
     """Holds a string for each of PDFium's characters, so that additions don't move the others."""
 
     def __init__(self, characters: pypdfium2.PdfTextPage) -> None:
         self._characters, self._rectangle = characters.raw, raw.FS_RECTF()
-        count, text = characters.count_chars(), characters.get_text_range()
-        if len(text) != count:
-            codes = (raw.FPDFText_GetUnicode(self._characters, index) for index in range(count))
-            text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
+        text = text_of(characters)
         self._text, self._pieces, self._below = text, list(text), list[str]()
         self._struck = set[int]()
         self._order: list[Run] = []  # Empty while the order of drawing holds.
