@@ -139,8 +139,28 @@ def test_ctrl_c_keeps_what_was_written(ticking_model):
     assert run.returncode == 1
     assert b"Traceback" not in errors
     saved = inglenook("export", "--format", "md").stdout
-    assert (start + rest).decode().strip() in saved
+    assert (start + rest).decode().replace(os.linesep, "\n").strip() in saved
     assert "(stopped)" in saved
+
+
+_WAITS_FOR_A_SILENT_CHILD = """
+import time
+from inglenook.cli.console import long_work
+from inglenook.processes.child import Child, drain, plainly
+child = Child()
+with long_work() as (_, cancel):
+    print(drain(child.call(plainly, time.sleep, 0, cancel=cancel)), flush=True)
+    drain(child.call(plainly, time.sleep, 600, cancel=cancel))
+"""
+
+
+def test_ctrl_c_while_the_engine_is_silent_is_no_crash():
+    command = [sys.executable, "-c", _WAITS_FOR_A_SILENT_CHILD]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, **OWN_CONSOLE) as run:
+        run.stdout.readline()
+        send(run, "SIGINT")
+        assert b"CancelledError" in run.communicate(timeout=PATIENCE_S)[1].splitlines()[-1]
 
 
 def test_sigkill_leaves_a_marked_answer_and_no_engine(ticking_model, history):
@@ -159,5 +179,6 @@ def test_a_reader_that_leaves_is_no_error(ticking_model):
     with start_ticking(ticking_model, flags=()) as run:
         run.stdout.read(4)
         run.stdout.close()
-        assert run.stderr.read() == b""
+        # A slow start reports its progress.
+        assert all(line.startswith((b"Loading", b"Reading")) for line in run.stderr)
         assert run.wait(PATIENCE_S) == 0

@@ -6,6 +6,7 @@ from contextlib import closing
 from inglenook.core.errors import as_user_error
 from inglenook.core.logs import MAX_BYTES, start_log
 from tests.support.helpers import inglenook
+from tests.support.systems import LACKS_CHATGLM
 
 
 def test_the_report_has_the_engines_and_no_secret(hello_model, monkeypatch, services, user_home):
@@ -13,7 +14,7 @@ def test_the_report_has_the_engines_and_no_secret(hello_model, monkeypatch, serv
     inglenook("run", hello_model, "A confidential question", "--chat", "new")
     services.preferences.set("models_folder", str(user_home / "unplugged"))
     report = inglenook("doctor").stdout
-    assert report.count(": works") == 3
+    assert report.count(": works") == 3 - LACKS_CHATGLM
     assert "Chats: 1" in report
     assert "HF_TOKEN" in report
     assert "~/unplugged: not there" in report

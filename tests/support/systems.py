@@ -11,6 +11,7 @@ import pytest
 
 ON_WINDOWS = sys.platform == "win32"
 UNDER_WINE = ON_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+LACKS_CHATGLM = UNDER_WINE and not find_spec("chatglm_cpp")
 # How an error names the end of a process that psutil has killed.
 KILLED = "exit code 15" if ON_WINDOWS else "SIGKILL"
 # Popen's options for a program that is to get Ctrl+C, which on Windows goes to a whole console.
@@ -19,9 +20,7 @@ POLITE_STOPS = ["SIGINT"] if ON_WINDOWS else ["SIGTERM", "SIGHUP"]
 
 on_windows = pytest.mark.skipif(not ON_WINDOWS, reason="tests a feature of Windows")
 makes_links = pytest.mark.skipif(UNDER_WINE, reason="Wine makes no symbolic links")
-needs_chatglm = pytest.mark.skipif(
-    UNDER_WINE and not find_spec("chatglm_cpp"), reason="chatglm.cpp is not built for Wine"
-)
+needs_chatglm = pytest.mark.skipif(LACKS_CHATGLM, reason="chatglm.cpp is not built for Wine")
 replaces_an_open_file = pytest.mark.skipif(
     ON_WINDOWS, reason="Windows can't replace a file that is open"
 )

@@ -162,7 +162,8 @@ class Child:
             self._process.kill()
             self._end = self._end or reason
             self._arrived.wait_for(lambda: not self._reading)
-            wait([self._process.sentinel])  # On Windows, join can return with files still open.
+            with suppress(InterruptedError):
+                wait([self._process.sentinel])  # On Windows, join can return with files open.
             self._process.join()
         with self._sending:
             self._pipe.close()
@@ -184,6 +185,8 @@ class Child:
         try:
             if self._pipe.poll(_POLL_S):
                 replies = self._pipe.recv()
+        except InterruptedError:  # On Windows, Ctrl+C ends the main thread's wait.
+            pass
         except (EOFError, OSError):
             replies = None
         finally:

@@ -33,7 +33,8 @@ def open_for_reading(path: Path, backups: Backups) -> sqlite3.Connection | None:
 
 
 def _ways_to_read(path: Path, backups: Backups) -> list[str]:
-    if not path.parent.is_dir() or is_unplugged(path) or is_unplugged(backups.folder):
+    is_gone = not path.parent.is_dir() or is_unplugged(path) or is_unplugged(backups.folder)
+    if is_gone or path.is_dir():  # On Windows a folder has no size, like a new history.
         return []
     if not path.exists() or not path.stat().st_size:
         return [] if backups.all() else [":memory:"]
