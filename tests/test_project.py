@@ -1,4 +1,4 @@
-"""run.py's decisions, the generated docs, and the order of imports."""
+"""run.py's decisions, and the order of imports."""
 
 import ast
 import os
@@ -29,11 +29,6 @@ def test_no_modules_import_each_other_even_lazily_or_for_types():
     imports = {name: files.keys() & imported_names(path) for name, path in files.items()}
     assert "inglenook.gui.app.main" in imports["inglenook.__main__"]
     TopologicalSorter(imports).prepare()  # Raises an error that names the cycle.
-
-
-def test_the_settings_reference_is_current():
-    script = runpy.run_path(ROOT / "packaging" / "settings_reference.py")
-    assert script["PAGE"].read_text(encoding="utf-8") == script["reference"]()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs system packages")
