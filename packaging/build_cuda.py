@@ -66,7 +66,8 @@ def compile_back_end(pin: str, root: Path, options: tuple[str, ...], jobs: int) 
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             build_engine.patched_source(pin, sys.executable, Path(scratch)).rename(source)
-    places = (f"CUDAToolkit_ROOT={root}", f"CMAKE_CUDA_COMPILER={shutil.which(root / 'bin/nvcc')}")
+    compiler = shutil.which("nvcc", path=root / "bin")  # Only a bare name is tried with .exe.
+    places = (f"CUDAToolkit_ROOT={root}", f"CMAKE_CUDA_COMPILER={compiler}")
     defines = (f"-D{option}" for option in (*options, *(p.replace("\\", "/") for p in places)))
     run("cmake", "-GNinja", "-S", source / "vendor/llama.cpp", "-B", folder / "build", *defines)
     run("cmake", "--build", folder / "build", "--target", "ggml-cuda", "--parallel", jobs)

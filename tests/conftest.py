@@ -1,12 +1,15 @@
 import os
 import signal
+import sys
 from contextlib import closing
+from importlib.metadata import version
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from inglenook.chat.services import Services
 from tests.support import forking
+from tests.support.gpus import LIBRARIES, stand_in
 from tests.support.helpers import inglenook, isolated_home
 from tests.support.hub import Hub
 from tests.support.real_models import SMALL_REPO, SOURCE_FILES, cached_files
@@ -121,6 +124,26 @@ def releases(monkeypatch):
     with closing(Releases()) as releases:
         monkeypatch.setenv("INGLENOOK_RELEASES", releases.page)
         yield releases
+
+
+@pytest.fixture
+def cuda_add_on(tmp_path, monkeypatch):
+    (folder := tmp_path / "cuda").mkdir()
+    (folder / "engine-version.txt").write_text(version("llama_cpp_python"))
+    monkeypatch.setenv("INGLENOOK_CUDA", str(folder))
+    return folder
+
+
+@pytest.fixture
+def vulkan_stand_in(tmp_path, monkeypatch):
+    if sys.platform != "linux":
+        pytest.skip("the stand-ins are compiled with Linux's tools")
+    (folder := tmp_path / "lib").mkdir()
+    for library in LIBRARIES.iterdir():
+        if "vulkan" not in library.name:
+            (folder / library.name).symlink_to(library)
+    stand_in(folder, "Vulkan")
+    monkeypatch.setenv("LLAMA_CPP_LIB_PATH", str(folder))
 
 
 @pytest.fixture

@@ -743,6 +743,10 @@
         <translation>命令面板</translation>
     </message>
     <message>
+        <source>Ctrl+Shift+F; Ctrl+H</source>
+        <translation>Ctrl+H; Ctrl+Shift+F</translation>
+    </message>
+    <message>
         <source>Show or hide the trash</source>
         <translation>显示或隐藏回收站</translation>
     </message>
@@ -781,6 +785,10 @@
     <message>
         <source>Server for other apps…</source>
         <translation>本地 API 服务…</translation>
+    </message>
+    <message>
+        <source>Ctrl+Shift+B; Shift+F7</source>
+        <translation>Shift+F7; Ctrl+Shift+B</translation>
     </message>
     <message>
         <source>Larger text</source>
@@ -2084,6 +2092,10 @@
     <message>
         <source>Window</source>
         <translation>窗口</translation>
+    </message>
+    <message>
+        <source>Close</source>
+        <translation>关闭</translation>
     </message>
     <message>
         <source>Minimise</source>

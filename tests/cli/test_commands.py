@@ -150,7 +150,7 @@ from inglenook.processes.child import Child, drain, plainly
 child = Child()
 with long_work() as (_, cancel):
     print(drain(child.call(plainly, time.sleep, 0, cancel=cancel)), flush=True)
-    drain(child.call(plainly, time.sleep, 600, cancel=cancel))
+    drain(child.call(plainly, time.sleep, 600, cancel=cancel, grace_s=1))
 """
 
 

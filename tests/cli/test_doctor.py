@@ -1,6 +1,7 @@
 """What a user attaches to a bug must tell much of the computer, and nothing of their chats."""
 
 import logging
+import os
 from contextlib import closing
 
 from inglenook.core.errors import as_user_error
@@ -17,7 +18,7 @@ def test_the_report_has_the_engines_and_no_secret(hello_model, monkeypatch, serv
     assert report.count(": works") == 3 - LACKS_CHATGLM
     assert "Chats: 1" in report
     assert "HF_TOKEN" in report
-    assert "~/unplugged: not there" in report
+    assert f"~{os.sep}unplugged: not there" in report
     assert "confidential" not in report
     assert "Hello" not in report
 

@@ -131,6 +131,13 @@ def test_a_message_that_cannot_fit_stays_in_the_composer(app, history):
     assert app.state.chat.settings == {"top_k": 3}
 
 
+def test_a_refusal_does_not_follow_to_another_page(app):
+    app.send("x" * 5000)
+    assert app.page.refusal.isVisible()
+    app.keys("Ctrl+Shift+M")
+    assert not app.page.refusal.isVisible()
+
+
 def test_a_huge_paste_is_refused_and_a_long_one_folded(app):
     data = QMimeData()
     data.setText("x" * 2_000_001)

@@ -12,6 +12,7 @@ from inglenook.core.files.folders import settings_file
 from inglenook.core.settings.model import MODEL_SETTINGS
 from inglenook.engines.capabilities import supports
 from inglenook.engines.proxy import EngineProxy
+from tests.support.gpus import stand_in
 from tests.support.helpers import child_processes
 from tests.support.offloading import running_worker
 
@@ -61,6 +62,18 @@ def test_every_setting_has_a_named_control_and_the_bar_follows(app):
     assert dialog.editors["override_kv"].isVisible()
     app.click("Cancel")
     assert app.state.models.settings == {}
+
+
+@pytest.mark.slow
+def test_a_choice_of_vulkan_holds_once_cuda_is_added(
+    cuda_add_on, vulkan_stand_in, launch, hello_model, services
+):
+    stand_in(cuda_add_on, "CUDA")
+    library = services.library
+    library.set_load_settings(library.open_file(hello_model), {"device": ["Vulkan0"]})
+    dialog = opened(launch(hello_model))
+    assert [device.name for device in dialog.estimate.chosen] == ["Vulkan0"]
+    assert dialog.apply.isEnabled()
 
 
 def test_a_worker_is_added_takes_layers_and_the_chat_goes_on(app, worker):

@@ -1,4 +1,4 @@
-"""Updates, the advice for NVIDIA cards, and the Mac's menu bar."""
+"""Updates, the advice for NVIDIA cards, the Mac's menu bar, and each system's keys."""
 
 import sys
 
@@ -6,6 +6,8 @@ from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication
 
 from inglenook.engines.hardware.devices import Device
 from inglenook.gui.app.menu_bar import MenuBar
+from inglenook.gui.state.commands import Section
+from tests.support.seeing_models import picture, seeing_model
 from tests.support.tiny_models import scripted_model
 
 
@@ -20,6 +22,18 @@ def test_a_model_that_is_too_new_leads_to_the_download_page(
     app.click("Check for updates")
     app.click("Open the download page")
     assert opened == [f"{releases.page}/latest"]
+
+
+def test_so_does_a_projector_that_is_too_new(launch, tmp_path):
+    model, projector = seeing_model(tmp_path / "seer")
+    projector.write_bytes(projector.read_bytes().replace(b"qwen3vl_merger", b"qwen9vl_merger"))
+    (photo := tmp_path / "photo.png").write_bytes(picture(1).data)
+    app = launch(model)
+    app.settle()
+    app.page.chips.attach([photo])
+    app.send("What is it?")
+    app.wait(lambda: app.button("Check for updates"))
+    assert "Update Inglenook" in app.ui.banner.message.text()
 
 
 def test_the_daily_check_waits_for_consent_and_tells_of_a_version_once(launch, releases, services):
@@ -66,3 +80,20 @@ def test_the_macs_menu_bar_has_every_command_and_edits_the_focused_text(app):
     assert app.field.toPlainText() == ""
     actions["Paste"].trigger()
     assert app.field.toPlainText() == "Tea"
+    actions["Close"].trigger()
+    app.wait(lambda: not app.window.isVisible())
+
+
+def test_a_mac_gets_other_keys_for_those_that_it_keeps(app, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        command = app.state.commands.add(Section.GO, "Trial", "Ctrl+Up; F11", None)
+    assert [key.toString() for key in command.action.shortcuts()] == ["Ctrl+Alt+Up", "F11"]
+
+
+def test_keys_that_a_chinese_input_method_keeps_have_a_second(app):
+    was_shown = app.ui.panels.is_shown("settings")
+    app.keys("Shift+F7")
+    assert app.ui.panels.is_shown("settings") != was_shown
+    app.keys("Ctrl+H")
+    assert app.sidebar.search.hasFocus()

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import os
 import socket
 import threading
 from contextlib import contextmanager
@@ -223,10 +224,11 @@ def test_http_servers_take_a_header_or_a_sign_in(services, vault, home, monkeypa
     opened, tools = [], services.tools
 
     def browse(url):
-        opened.append(url)
+        opened.append(os.environ.get("QT_IM_MODULE"))
         httpx.get(url, follow_redirects=True, trust_env=False)
 
     monkeypatch.setattr("webbrowser.open", browse)
+    monkeypatch.setenv("QT_IM_MODULE", "only for our window")
     with guarded_server() as url:
         entry = {"url": url, "headers": {"Authorization": "Bearer open-sesame"}}
         for config in mcp_json.parse(json.dumps({"keyed": entry, "signed": {"url": url}})):
@@ -237,6 +239,7 @@ def test_http_servers_take_a_header_or_a_sign_in(services, vault, home, monkeypa
         tools.stop("signed")
         assert use(services, "signed/greet").text == "Hello"
         assert len(opened) == 1
+        assert opened != ["only for our window"]
         assert not files_holding(home, "open-sesame")
         tools.remove("signed")
         tools.remove("keyed")

@@ -11,13 +11,18 @@ from inglenook.runtime.loaded_model import LoadedModel
 
 
 def hardware_for(
-    workers: Sequence[str], loaded_models: Sequence[LoadedModel], cancel: Cancel
+    workers: Sequence[str],
+    loaded_models: Sequence[LoadedModel],
+    cancel: Cancel,
+    *,
+    without_cuda: bool = False,
 ) -> Hardware:
     addresses = list(dict.fromkeys(address.strip() for address in workers))
     # A worker serves one client at a time, so one that holds a model can't be asked.
     held = [d for loaded in loaded_models for d in loaded.survey.devices if d.kind == "rpc"]
     unasked = {device.description for device in held}
-    hardware = probe_hardware([a for a in addresses if a not in unasked], cancel)
+    to_ask = [address for address in addresses if address not in unasked]
+    hardware = probe_hardware(to_ask, cancel, without_cuda=without_cuda)
     local = [freed(device, loaded_models) for device in hardware.devices if device.kind != "rpc"]
     remote = [
         device

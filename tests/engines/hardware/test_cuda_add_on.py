@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -15,32 +14,12 @@ from inglenook.engines.hardware.devices import Device, Survey
 from inglenook.engines.hardware.probes import advise
 from inglenook.engines.model_spec import ModelSpec
 from inglenook.runtime.gpu_fallback import GpuFallback, GpuLimits
-from tests.support.gpus import LIBRARIES, stand_in
+from tests.support.gpus import stand_in
 from tests.support.helpers import inglenook, json_lines
 
 
 def card(name, description="NVIDIA GeForce RTX 4070"):
     return Device(name, "gpu", 12 * 10**9, 11 * 10**9, description)
-
-
-@pytest.fixture
-def add_on(tmp_path, monkeypatch):
-    (folder := tmp_path / "cuda").mkdir()
-    (folder / "engine-version.txt").write_text(version("llama_cpp_python"))
-    monkeypatch.setenv("INGLENOOK_CUDA", str(folder))
-    return folder
-
-
-@pytest.fixture
-def vulkan(tmp_path, monkeypatch):
-    if sys.platform != "linux":
-        pytest.skip("the stand-ins are compiled with Linux's tools")
-    (folder := tmp_path / "lib").mkdir()
-    for library in LIBRARIES.iterdir():
-        if "vulkan" not in library.name:
-            (folder / library.name).symlink_to(library)
-    stand_in(folder, "Vulkan")
-    monkeypatch.setenv("LLAMA_CPP_LIB_PATH", str(folder))
 
 
 def cards():
@@ -57,16 +36,16 @@ def answer(model, *flags):
     return done.stderr
 
 
-def test_the_advice_fits_the_state_of_the_add_on(add_on, monkeypatch):
+def test_the_advice_fits_the_state_of_the_add_on(cuda_add_on, monkeypatch):
     def advice(device):
         return str(advise([device], ["vulkan"], ["NVIDIA"]) or "")
 
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     assert advice(card("CUDA0")) == ""
     assert "driver" in advice(card("Vulkan0"))
-    (add_on / "engine-version.txt").write_text("0.0.1")
+    (cuda_add_on / "engine-version.txt").write_text("0.0.1")
     assert "another version" in advice(card("Vulkan0"))
-    shutil.rmtree(add_on)
+    shutil.rmtree(cuda_add_on)
     assert "a download of its own" in advice(card("Vulkan0"))
     assert advice(card("Vulkan0", "AMD Radeon RX 7600")) == ""
 
@@ -82,24 +61,24 @@ def tries_after_failures(fallback):
     return tries
 
 
-def test_cuda_falls_back_to_vulkan_and_then_to_the_processor(add_on, services):
+def test_cuda_falls_back_to_vulkan_and_then_to_the_processor(cuda_add_on, services):
     spec, limits = ModelSpec(Path("m.gguf"), resolve_model()), GpuLimits(services.preferences)
     on_cuda = [("CUDA0", 32), ("CUDA0", 16)]
     on_both = [*on_cuda, ("Vulkan0", 32), ("Vulkan0", 16)]
     assert tries_after_failures(GpuFallback(spec, limits)) == on_both
     named = ModelSpec(spec.path, resolve_model({"device": ["CUDA0"]}))
     assert tries_after_failures(GpuFallback(named, limits)) == on_cuda
-    shutil.rmtree(add_on)  # An engine that was built for CUDA has no Vulkan.
+    shutil.rmtree(cuda_add_on)  # An engine that was built for CUDA has no Vulkan.
     assert tries_after_failures(GpuFallback(spec, limits)) == on_cuda
 
 
 @pytest.mark.slow
-def test_a_card_is_listed_once_and_by_the_best_back_end_that_works(add_on, vulkan):
-    stand_in(add_on, "CUDA")
+def test_a_card_is_listed_once_and_by_the_best_back_end_that_works(cuda_add_on, vulkan_stand_in):
+    stand_in(cuda_add_on, "CUDA")
     assert cards() == (["CUDA0"], "")
-    stand_in(add_on, "CUDA", card="")
+    stand_in(cuda_add_on, "CUDA", card="")
     assert cards()[0] == ["Vulkan0"]
-    stand_in(add_on, "CUDA", fault="CRASH_AT_START")
+    stand_in(cuda_add_on, "CUDA", fault="CRASH_AT_START")
     names, advice = cards()
     assert names == ["Vulkan0"]
     assert "CUDA crashed" in advice
@@ -107,15 +86,17 @@ def test_a_card_is_listed_once_and_by_the_best_back_end_that_works(add_on, vulka
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["CRASH_AT_START", "CRASH_IN_KERNEL"])
-def test_an_add_on_that_crashes_costs_only_cuda(add_on, vulkan, hello_model, fault):
-    stand_in(add_on, "CUDA", fault=fault)
+def test_an_add_on_that_crashes_costs_only_cuda(cuda_add_on, vulkan_stand_in, hello_model, fault):
+    stand_in(cuda_add_on, "CUDA", fault=fault)
     assert "CUDA failed" in answer(hello_model)
     assert "failed last time" in answer(hello_model)
 
 
 @pytest.mark.slow
-def test_it_is_left_alone_if_vulkan_is_named_or_it_is_outdated(add_on, vulkan, hello_model):
-    stand_in(add_on, "CUDA", fault="CRASH_AT_START")
+def test_it_is_left_alone_if_vulkan_is_named_or_it_is_outdated(
+    cuda_add_on, vulkan_stand_in, hello_model
+):
+    stand_in(cuda_add_on, "CUDA", fault="CRASH_AT_START")
     assert "CUDA" not in answer(hello_model, "--device", "Vulkan0")
-    (add_on / "engine-version.txt").write_text("0.0.1")
+    (cuda_add_on / "engine-version.txt").write_text("0.0.1")
     assert "CUDA" not in answer(hello_model)

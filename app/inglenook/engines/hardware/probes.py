@@ -36,14 +36,16 @@ class Hardware:
     failures: tuple[UserError, ...] = ()
 
 
-def probe_hardware(workers: Sequence[str], cancel: Cancel) -> Hardware:
+def probe_hardware(
+    workers: Sequence[str], cancel: Cancel, *, without_cuda: bool = False
+) -> Hardware:
     def probe(*, without_cuda: bool) -> Hardware:
         return ask_child(_probe, workers, without_cuda, cancel=cancel, limit_s=_DRIVER_PATIENCE_S)
 
     log = log_folder() / "engine.log"
     with suppress(ComputeError):
-        return probe(without_cuda=False)
-    if cuda_add_on.usable_folder():
+        return probe(without_cuda=without_cuda)
+    if not without_cuda and cuda_add_on.usable_folder():
         advice = Phrase(
             "notices",
             "CUDA crashed or hung when it was asked for its devices, so it isn't used. Update the "
@@ -133,5 +135,5 @@ def _probe(_call: Call, workers: Sequence[str], without_cuda: bool) -> Hardware:
         except UserError as error:
             failures.append(error)
     devices = tuple(with_speeds(backends.list_devices()))
-    advice = advise(devices, backends.gpu_backends(), graphics_makers())
+    advice = None if without_cuda else advise(devices, backends.gpu_backends(), graphics_makers())
     return Hardware(devices, advice, tuple(failures))

@@ -74,7 +74,8 @@ class Commands(QObject):
         pages = QAbstractSlider.SliderAction
         add = partial(self._state.commands.add, Section.GO)
         add(self.tr("Command palette"), "Ctrl+K; Ctrl+Shift+P", workspace.show_palette)
-        add(self.tr("Search chats"), "Ctrl+Shift+F", workspace.start_search)
+        # Chinese input methods keep the first key, so that translation shows the second.
+        add(self.tr("Search chats"), self.tr("Ctrl+Shift+F; Ctrl+H"), workspace.start_search)
         add(self.tr("Show or hide the trash"), "Ctrl+Shift+T", workspace.toggle_trash)
         add(self.tr("Go to the message box"), "Ctrl+L", workspace.show_chat)
         add(self.tr("Previous chat"), "Ctrl+PgUp", lambda: workspace.sidebar.step(-1))
@@ -119,7 +120,8 @@ class Commands(QObject):
         add = partial(self._state.commands.add, Section.VIEW)
         chats = partial(workspace.panels.toggle, "chats")
         add(self.tr("Show or hide the chat list"), "Ctrl+B", chats)
-        add(self.tr("Show or hide the settings"), "Ctrl+Shift+B", workspace.toggle_settings)
+        keys = self.tr("Ctrl+Shift+B; Shift+F7")  # Microsoft Pinyin keeps the first.
+        add(self.tr("Show or hide the settings"), keys, workspace.toggle_settings)
         add(self.tr("Larger text"), "Ctrl++; Ctrl+=", lambda: self._zoom(10))
         add(self.tr("Smaller text"), "Ctrl+-", lambda: self._zoom(-10))
         add(self.tr("Normal text size"), "Ctrl+0", lambda: self._zoom(0))

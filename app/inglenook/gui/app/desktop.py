@@ -2,19 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from collections.abc import MutableMapping
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QProcess, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from inglenook.processes.environment import users_environment
+
 APP_ID = "app.inglenook.Inglenook"
-_USERS_VARIABLES = {
-    name: os.environ.get(name)
-    for name in ("QT_IM_MODULE", "QT_IM_MODULES", "IBUS_USE_PORTAL", "QT_QPA_PLATFORMTHEME")
-}
 
 
 class MacApplication(QApplication):
@@ -53,7 +50,7 @@ def reach_file_dialogs(environment: MutableMapping[str, str]) -> None:
 
 def open_outside(url: QUrl) -> None:
     """In the browser or the file manager."""
-    with _users_environment():
+    with users_environment():
         QDesktopServices.openUrl(url)
 
 
@@ -61,27 +58,5 @@ def start_again() -> None:
     arguments = [] if getattr(sys, "frozen", False) else ["-m", "inglenook"]
     # An AppImage's files go when it ends.
     program = (not arguments and os.environ.get("APPIMAGE")) or sys.executable
-    with _users_environment():
+    with users_environment():
         QProcess.startDetached(program, arguments)
-
-
-@contextmanager
-def _users_environment() -> Iterator[None]:
-    """Another program must not inherit what we have set for ourselves."""
-    theirs = dict(_USERS_VARIABLES)
-    if getattr(sys, "frozen", False):
-        theirs["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG")
-        # Otherwise an Inglenook started from there would take itself for our child process.
-        theirs |= {"QT_PLUGIN_PATH": None, "PYINSTALLER_RESET_ENVIRONMENT": "1"}
-    ours = _set_variables(theirs)
-    try:
-        yield
-    finally:
-        _set_variables(ours)
-
-
-def _set_variables(values: Mapping[str, str | None]) -> dict[str, str | None]:
-    """Sets environment variables, and returns their previous values."""
-    before = {name: os.environ.pop(name, None) for name in values}
-    os.environ.update({name: value for name, value in values.items() if value is not None})
-    return before

@@ -43,7 +43,11 @@ class MenuBar(QMenuBar):
         def zoom() -> None:
             (window.showNormal if window.isMaximized() else window.showMaximized)()
 
+        def close() -> None:
+            (QApplication.activeWindow() or window).close()
+
         menu = self.addMenu(self.tr("Window"))
+        add_action(menu, self.tr("Close"), close).setShortcut("Ctrl+W")
         add_action(menu, self.tr("Minimise"), window.showMinimized).setShortcut("Ctrl+M")
         add_action(menu, self.tr("Zoom"), zoom)
 

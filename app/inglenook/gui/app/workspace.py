@@ -330,6 +330,8 @@ class Workspace(QObject):
 
     def _show_page(self, page: QWidget) -> None:
         self.shell.middle.show_page(page, with_composer=page is self.chat_page)
+        if page is not self.chat_page:
+            self.chat_page.refusal.hide()
         self.chat_page.notes.set_on_chat_page(page is self.chat_page)
         self.trash_note.set_on_chat_page(page is self.chat_page)
         self.tools.set_on_chat_page(page is self.chat_page)

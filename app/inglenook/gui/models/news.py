@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
@@ -18,6 +19,9 @@ from inglenook.gui.state.downloads import Task
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import Banner, Offer
 from inglenook.library.local_model import LocalModel
+
+if TYPE_CHECKING:
+    from inglenook.chat.pipeline import Outcome
 
 
 class ModelNews(QObject):
@@ -38,6 +42,7 @@ class ModelNews(QObject):
         state.threads.noticed.connect(self._show_notice)
         state.models.noticed.connect(self._show_notice)
         state.models.load_failed.connect(self._show_load_error)
+        state.answers.ended.connect(self._on_answer_ended)
         state.downloads.installed.connect(self._on_installed)
         state.downloads.failed.connect(self._on_failed)
 
@@ -74,6 +79,11 @@ class ModelNews(QObject):
         elif self._state.chat.live:  # The answer that waits for the model will say it.
             return
         self._banner.tell_error(error, offer)
+
+    def _on_answer_ended(self, _live: object, outcome: "Outcome") -> None:
+        """A projector loads only with the first picture, so it fails in an answer."""
+        if isinstance(error := outcome.finish.error, UnknownArchitectureError):
+            self._show_load_error(error)
 
     def _on_installed(self, model: LocalModel) -> None:
         def use() -> None:

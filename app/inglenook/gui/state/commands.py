@@ -1,6 +1,7 @@
 """The window's commands. One that is added here has its key, and shows in the main menu, the list
 of shortcuts and the command palette."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
@@ -10,6 +11,9 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QWidget
 
 from inglenook.core.phrases import Phrase
+
+# There, a text box keeps the first two for moving its cursor, and the third hides the app.
+_ON_A_MAC = {"Ctrl+Up": "Ctrl+Alt+Up", "Ctrl+Down": "Ctrl+Alt+Down", "Ctrl+H": "Ctrl+Y"}
 
 
 class Section(Enum):
@@ -61,7 +65,10 @@ class CommandList(QObject):
         """`keys` may name several, as in "F1; Ctrl+/". `when` says if it can be done just now."""
         action = QAction(text, self)
         action.setMenuRole(QAction.MenuRole.NoRole)  # Or a Mac would guess one from the text.
-        action.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
+        instead = _ON_A_MAC if sys.platform == "darwin" else {}
+        action.setShortcuts(
+            [QKeySequence(instead.get(key, key)) for key in keys.split("; ") if key]
+        )
         command = Command(text, section, action, act, when)
         action.triggered.connect(lambda: command.run())
         self.all.append(command)

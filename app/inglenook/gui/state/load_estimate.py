@@ -14,7 +14,7 @@ from inglenook.core.settings.resolved import ModelSettings
 from inglenook.core.settings.table import resolve_model
 from inglenook.engines.capabilities import supports
 from inglenook.engines.hardware.conflicts import check_settings
-from inglenook.engines.hardware.devices import Device, choose_devices, processor
+from inglenook.engines.hardware.devices import Device, choose_devices, names_vulkan, processor
 from inglenook.engines.hardware.footprint import Footprint
 from inglenook.engines.hardware.planning import Plan, Planner
 from inglenook.engines.hardware.probes import Hardware, measure_footprint
@@ -114,7 +114,9 @@ class LoadEstimate(QObject):
             return ask_child(measure_footprint, self._model.path, values, on_gpu, cancel=cancel)
 
         if supports(self._model.engine, "gpu_layers"):
-            self._hardware.ask(values["rpc"], partial(hardware_for, values["rpc"], loaded_models))
+            workers, on_vulkan = values["rpc"], names_vulkan(values)
+            probe = partial(hardware_for, workers, loaded_models, without_cuda=on_vulkan)
+            self._hardware.ask((workers, on_vulkan), probe)
         elif not self._model.server:
             self._hardware.ask((), lambda _cancel: Hardware((freed(processor(), loaded_models),)))
         if self.hardware:

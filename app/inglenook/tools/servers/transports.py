@@ -17,6 +17,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from inglenook.processes.environment import users_environment
 from inglenook.tools.choices import existing_folder
 from inglenook.tools.orphans import killed_with_us
 from inglenook.tools.servers.config import ServerConfig
@@ -112,9 +113,13 @@ class SignIns:
 async def http_streams(
     config: ServerConfig, sign_ins: SignIns, on_sign_in: Callable[[str], object]
 ) -> AsyncIterator[Any]:
+    def browse(url: str) -> None:
+        with users_environment():
+            webbrowser.open(url)
+
     async def open_browser(url: str) -> None:
         on_sign_in(url)
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        threading.Thread(target=browse, args=(url,), daemon=True).start()
 
     def client(headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx.AsyncClient:
         # OAuth sends codes and tokens in forms, which are guarded like a secret header.

@@ -28,6 +28,11 @@ from inglenook.engines.llama.native.log import listening
 
 OUT_OF_RESOURCES = re.compile(r"alloc|memory|vk::|CUDA error|initialize.*backend", re.IGNORECASE)
 _TOO_NEW = re.compile(r"unknown (model architecture|pre-tokenizer|tokenizer)|invalid ggml type")
+UNKNOWN_KIND = Phrase(
+    "errors",
+    "{path} is a kind of model that this version can't run ({reason}). "
+    "Update Inglenook or choose another model.",
+)
 
 
 class Model:
@@ -130,12 +135,7 @@ def _load_failure(path: Path, errors: list[str]) -> UserError:
     if "not within the file bounds" in reason:
         phrase = Phrase("errors", "{path} is truncated: its end is missing. Download it again.")
     elif _TOO_NEW.search(reason):
-        kind = UnknownArchitectureError
-        phrase = Phrase(
-            "errors",
-            "{path} is a kind of model that this version can't run ({reason}). "
-            "Update Inglenook or choose another model.",
-        )
+        kind, phrase = UnknownArchitectureError, UNKNOWN_KIND
     elif "SPLIT_MODE_TENSOR" in reason:
         phrase = Phrase("errors", "This model can't be split by tensor. Split by layer instead.")
     elif OUT_OF_RESOURCES.search(reason.replace(str(path), "")):

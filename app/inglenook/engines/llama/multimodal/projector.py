@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -13,10 +14,15 @@ import numpy as np
 from llama_cpp import mtmd_cpp
 from numpy.typing import NDArray
 
-from inglenook.core.errors import CancelledError, ComputeError, MessageRefusedError
+from inglenook.core.errors import (
+    CancelledError,
+    ComputeError,
+    MessageRefusedError,
+    UnknownArchitectureError,
+)
 from inglenook.core.phrases import Phrase
 from inglenook.engines.files.projectors import misfit
-from inglenook.engines.llama.load.model import OUT_OF_RESOURCES, Model
+from inglenook.engines.llama.load.model import OUT_OF_RESOURCES, UNKNOWN_KIND, Model
 from inglenook.engines.llama.multimodal.tiles import Encoded
 from inglenook.engines.llama.native import ggml, log
 
@@ -75,6 +81,8 @@ class Projector:
             reason = errors[-1].rpartition("error: ")[2].partition("\n")[0] if errors else "?"
             if OUT_OF_RESOURCES.search(reason.replace(str(path), "")):
                 raise ComputeError(_FAILED, reason=reason)
+            if re.search("unknown (vision )?projector type", reason):
+                raise UnknownArchitectureError(UNKNOWN_KIND, path=path, reason=reason[:200])
             raise misfit(path, reason[:200])
         self.is_causal = not _mtmd.mtmd_decode_use_non_causal(self._handle, None)
         self._uses_mrope = bool(_mtmd.mtmd_decode_use_mrope(self._handle))
