@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from inglenook.core.files.folders import settings_file
 from inglenook.core.settings.model import MODEL_SETTINGS
@@ -41,6 +41,8 @@ def test_every_setting_has_a_named_control_and_the_bar_follows(app):
         for widget in filter(QWidget.isVisible, dialog.findChildren(QWidget)):
             if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy():
                 assert QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+        for box in filter(QWidget.isVisible, dialog.findChildren(QComboBox)):
+            app.wait(lambda box=box: box.width() >= box.sizeHint().width())
     assert not dialog.editors["gpu_layers"].isEnabled()
     assert not dialog.editors["gpu_layers"].isVisible()
     assert dialog.no_gpu.isVisible() or dialog.advice.isVisible()

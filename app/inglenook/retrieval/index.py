@@ -70,7 +70,7 @@ class Index:
             if not version:
                 if path and not create:  # Its writer has only just begun.
                     self.close()
-                    self.db = sqlite3.connect(":memory:", isolation_level=None)
+                    self.db = Connection(":memory:", isolation_level=None)
                 self.db.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA}")
         except sqlite3.Error:
             self.close()

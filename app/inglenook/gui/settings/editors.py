@@ -205,6 +205,9 @@ class ChoiceEditor(Editor):
         self._box.addItems([say(text) for text in setting.options.values()])
         self._box.currentIndexChanged.connect(self._on_chosen)
 
+    def _fit_width(self) -> None:
+        self._box.setMinimumWidth(theme().px(self._width))  # A long option makes it wider.
+
     def _display(self, value: Any) -> None:
         self._box.setCurrentIndex(self._options.index(value))
 

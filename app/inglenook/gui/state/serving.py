@@ -139,7 +139,7 @@ class Serving(QObject):
             # Its imports take long, and would hold up the calls that fill the window.
             self._threads.start(
                 lambda *_: import_module("inglenook.server.app"),
-                on_result=lambda _: self.wanted and self._apply(True, self.port),
+                on_result=lambda _: self._apply(True, self.port) if self.wanted else None,
             )
         else:
             self._threads.call(chat_cache.forget_stopped_servers)
