@@ -76,7 +76,9 @@ class Wine:
             Path(scratch, "python").rename(self.python_home)
             self._add_system_libraries(Path(scratch))
         for pattern in _FONTS:
-            shutil.copy(output_of("fc-match", "--format=%{file}", pattern), self.windows / "Fonts")
+            font = Path(output_of("fc-match", "--format=%{file}", pattern))
+            # Off screen, Qt passes over a collection unless it is named like a single font.
+            shutil.copy(font, self.windows / "Fonts" / font.name.replace(".ttc", ".otf"))
         variables = " ".join(f"{name}={shlex.quote(v)}" for name, v in self.variables.items())
         libraries = shlex.quote(rf"C:\users\{USER}\python\Library\bin")
         program = shlex.quote(rf"C:\users\{USER}\python\python.exe")
