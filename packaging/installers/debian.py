@@ -8,6 +8,9 @@ import tarfile
 from collections.abc import Iterator
 from email.utils import formatdate
 from pathlib import Path
+from subprocess import CalledProcessError
+
+from build_engine import BuildError
 
 from installers.common import ICON_SIZES, PACKAGING, ROOT, VERSION, Build, output_of, run
 
@@ -110,7 +113,12 @@ def _dependencies(files: list[Path], architecture: str) -> list[str]:
     headers = output_of("objdump", "--private-headers", *binaries)
     brought = {*(file.name for file in files), *re.findall(r"SONAME +(\S+)", headers)}
     needed = set(re.findall(r"NEEDED +(\S+)", headers)) - brought
-    owners = output_of("dpkg", "--search", *(f"*/lib*/{name}" for name in needed - {_OPTIONAL}))
+    try:
+        owners = output_of("dpkg", "--search", *(f"*/lib*/{name}" for name in needed - {_OPTIONAL}))
+    except CalledProcessError:
+        raise BuildError(
+            "The package needs the library that is named above. Install it, and build again."
+        ) from None
     packages = set(re.findall(rf"^(\S+):{architecture}: ", owners, re.MULTILINE))
     glibc = max(int(minor) for minor in re.findall(r"\d\d GLIBC_2\.(\d+)", headers))
     # The C++ library came with GCC 12 at 3.4.30, and with each GCC before it one step lower.
