@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import time
 from collections import defaultdict
 from threading import Event as Cancel
@@ -24,8 +25,11 @@ SHAPES = {
 }
 # Both contestants hold the model at once.
 ROOM_BYTES = {"8B": 13e9, "3B": 6.5e9, "30B": 40e9, "tiny": 0}
-LONG = "word " * 800  # These models read a byte as a token.
-WORK = {"short": (QUESTION, 256), "deep": (LONG, 128)}
+# Mesa's device would need many minutes for the whole work.
+SHARE = 16 if "INGLENOOK_REHEARSAL" in os.environ else 1
+LONG = "word " * (800 // SHARE)  # These models read a byte as a token.
+TOKENS = 256 // SHARE
+WORK = {"short": (QUESTION, TOKENS), "deep": (LONG, TOKENS // 2)}
 
 
 def race(talker, server, rounds):
@@ -50,14 +54,14 @@ def race(talker, server, rounds):
 
 def extras(talker):
     def rate(**options):
-        return talker.ask(QUESTION, max_tokens=256, **options).usage.tokens_per_s
+        return talker.ask(QUESTION, max_tokens=TOKENS, **options).usage.tokens_per_s
 
     pairs = [(rate(), rate(logprobs=5)) for _ in range(5)]
     show("probabilities cost", [100 * (1 - with_them / plain) for plain, with_them in pairs], "%")
     began = time.perf_counter()
-    eight = [request(QUESTION, max_tokens=256)] * 8
+    eight = [request(QUESTION, max_tokens=TOKENS)] * 8
     list(talker.scheduler.generate(talker.spec, Job.of(*eight), Cancel()))
-    show("eight answers together", [8 * 256 / (time.perf_counter() - began)], "tokens/s")
+    show("eight answers together", [8 * TOKENS / (time.perf_counter() - began)], "tokens/s")
 
 
 def restart(model, card):

@@ -98,6 +98,8 @@ def main():
         sys.exit(f"Run this with --prepare first, while there is a network. It fills {CACHE}.")
     if options.rehearse:
         os.environ.update(GGML_VK_VISIBLE_DEVICES="0", INGLENOOK_REHEARSAL="1")
+        # Each step has a new home folder, and Mesa takes minutes to compile the shaders again.
+        os.environ.setdefault("MESA_SHADER_CACHE_DIR", str(CACHE))
     options.output.parent.mkdir(parents=True, exist_ok=True)
     kept = options.output.with_suffix(".json")
     results = json.loads(kept.read_bytes()) if options.steps and kept.exists() else {}

@@ -34,7 +34,7 @@ def ratio(rounds, measure, programs, unit):
 
 def main():
     (deb,), model = (Path(__file__).parents[2] / "dist").glob("*.deb"), model_path()
-    judge("the .deb, MB", deb.stat().st_size / 1e6, at_most=150)
+    judge("the .deb, MB", deb.stat().st_size / 1e6, at_most=125)
     with workplace() as folder:
         subprocess.run(["dpkg-deb", "--extract", deb, folder / "deb"], check=True)
         programs = {"source": INGLENOOK, "package": [folder / "deb/usr/bin/inglenook"]}
