@@ -9,6 +9,7 @@ import pytest
 from inglenook.core.errors import ConstraintError, ToolsError
 from inglenook.core.messages import Message, Reasoning, Text, ToolCall, ToolResult
 from inglenook.core.tools import NamedTool, Tool
+from inglenook.engines.tools.table import SYNTAXES
 from tests.support.calling_models import (
     calls_of,
     joined,
@@ -169,3 +170,13 @@ def test_a_template_without_tools_says_so(tmp_path, name):
     error = engine.ask(asking()).finish.error
     assert isinstance(error, ToolsError)
     assert "choose a model" in str(error)
+
+
+@pytest.mark.parametrize("required", [True, 1, "a"])
+def test_required_that_is_no_list_demands_no_argument(required):
+    def grammar(**more):
+        schema = {"type": "object", "properties": {"a": {"type": "integer"}}, **more}
+        tool = Tool(name="f", description="", parameters=schema)
+        return SYNTAXES["chatglm3"].grammar([tool], parallel=False, may_be_empty=False)
+
+    assert grammar(required=required) == grammar() != grammar(required=["a"])

@@ -129,7 +129,8 @@ class Rules:
         self, schema: Schema, spelling: Spelling, keys: Sequence[str], equals: str, comma: str
     ) -> str:
         """The arguments in the order of `keys`, each after its bare key."""
-        schema, required = self.with_bounded_numbers(schema), schema.get("required", ())
+        schema, required = self.with_bounded_numbers(schema), schema.get("required")
+        required = required if isinstance(required, list | tuple) else ()  # Old drafts say `true`.
         rest, first = "", '""'
         for key in reversed(keys):
             value = self.value(_alone(schema["properties"][key], schema), spelling)
