@@ -54,6 +54,8 @@ def usable(parameters: Mapping[str, Any]) -> Schema:
     """A copy without what llama.cpp can't turn into a grammar. Validation still checks that."""
     schema: Schema = json.loads(json.dumps(parameters))
     for _, part in parts_of(schema):
+        if not isinstance(part.get("required", []), list):  # Old drafts say `true`.
+            del part["required"]
         for key in ("minLength", "maxLength", "minItems", "maxItems"):
             if isinstance(part.get(key), int) and part[key] > _MOST_REPEATS:
                 del part[key]
@@ -129,8 +131,7 @@ class Rules:
         self, schema: Schema, spelling: Spelling, keys: Sequence[str], equals: str, comma: str
     ) -> str:
         """The arguments in the order of `keys`, each after its bare key."""
-        schema, required = self.with_bounded_numbers(schema), schema.get("required")
-        required = required if isinstance(required, list | tuple) else ()  # Old drafts say `true`.
+        schema, required = self.with_bounded_numbers(schema), schema.get("required", ())
         rest, first = "", '""'
         for key in reversed(keys):
             value = self.value(_alone(schema["properties"][key], schema), spelling)
