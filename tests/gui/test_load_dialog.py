@@ -78,6 +78,20 @@ def test_a_choice_of_vulkan_holds_once_cuda_is_added(
     assert dialog.apply.isEnabled()
 
 
+@pytest.mark.slow
+def test_what_the_model_holds_through_vulkan_counts_as_free_for_cuda(
+    cuda_add_on, vulkan_stand_in, launch, hello_model
+):
+    stand_in(cuda_add_on, "CUDA", fault="CRASH_IN_KERNEL")
+    app = launch(hello_model)
+    app.send("One")
+    (loaded,) = app.state.models.loaded_models
+    (share,) = loaded.plan.shares
+    (card,) = opened(app).estimate.chosen
+    assert (share.device.name, card.name) == ("Vulkan0", "CUDA0")
+    assert card.free_bytes == share.device.free_bytes + share.bytes
+
+
 def test_a_worker_is_added_takes_layers_and_the_chat_goes_on(app, worker):
     app.send("One")
     dialog = opened(app)

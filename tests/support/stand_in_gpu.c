@@ -11,7 +11,10 @@ static struct ggml_backend_reg registry;
 static const char *card_name(ggml_backend_dev_t device) { return BACK_END "0"; }
 static const char *description(ggml_backend_dev_t device) { return CARD; }
 static enum ggml_backend_dev_type type(ggml_backend_dev_t device) { return GGML_BACKEND_DEVICE_TYPE_GPU; }
-static void memory(ggml_backend_dev_t device, size_t *free, size_t *total) { *free = *total = 8000000000; }
+static void memory(ggml_backend_dev_t device, size_t *free, size_t *total) {
+    *free = 7000000000;
+    *total = 8000000000;
+}
 
 static void properties(ggml_backend_dev_t device, struct ggml_backend_dev_props *out) {
     ggml_backend_dev_get_props(cpu, out);

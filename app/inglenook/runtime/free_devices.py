@@ -40,5 +40,5 @@ def freed(device: Device, loaded_models: Sequence[LoadedModel]) -> Device:
         used = sum(p.ram_bytes - p.mapped_bytes - p.checkpoint_bytes for p in plans)
     else:
         shares = (share for plan in plans for share in plan.shares)
-        used = sum(share.bytes for share in shares if share.device.name == device.name)
+        used = sum(share.bytes for share in shares if share.device.is_same_card(device))
     return replace(device, free_bytes=min(device.total_bytes, device.free_bytes + used))

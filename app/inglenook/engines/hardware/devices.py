@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from string import digits
 from typing import Literal
 
 from inglenook.core.errors import UserError
@@ -35,6 +36,12 @@ class Device:
     @property
     def is_built_in(self) -> bool:
         return self.shares_ram and not self.is_metal and not self.software
+
+    def is_same_card(self, other: "Device") -> bool:
+        """CUDA and Vulkan number the cards differently, but describe them alike."""
+        if self.name.rstrip(digits) == other.name.rstrip(digits):
+            return self.name == other.name
+        return self.description == other.description
 
 
 @dataclass(frozen=True)
