@@ -287,6 +287,14 @@ def test_a_page_comes_as_clean_text_with_its_address(services, site):
     assert text == f"Address: {site.address}/a\n\n# 标题\n\n[Next]({site.address}/b)"
 
 
+@pytest.mark.parametrize("depth", [1000, 9999])
+def test_a_page_that_is_nested_too_deeply_is_refused_as_such(services, site, depth):
+    site.listing = (200, {"Content-Type": "text/html"}, b"<div>" * depth + b"a")
+    services.tools.choices.set_web(WebChoices(on=True, allowed=(site.host,)))
+    with pytest.raises(UserError, match="nested too deeply"):
+        use(services, "web/fetch_page", url=site.address)
+
+
 def test_neither_a_redirect_nor_a_name_reaches_a_private_address(services, site, monkeypatch):
     async def resolve(_host):
         return ["127.0.0.1"]

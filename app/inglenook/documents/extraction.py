@@ -3,21 +3,13 @@
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from inglenook.core.errors import UserError, explain_file_errors
 from inglenook.core.messages import PAGE_BREAK, Attachment, File, well_formed
 from inglenook.core.phrases import Phrase
 from inglenook.documents.formats import FORMATS
-from inglenook.documents.limits import (
-    DAMAGED,
-    ENCRYPTED,
-    TOO_DEEP,
-    TOO_MUCH_TEXT,
-    Budget,
-    NoTextError,
-)
+from inglenook.documents.limits import ENCRYPTED, Budget, NoTextError
 from inglenook.documents.notation import write_scripts
 from inglenook.documents.omissions import without_marks
 from inglenook.documents.plain import MAX_TEXT_BYTES, NO_TEXT, plain_text
@@ -32,7 +24,6 @@ _IMAGE = re.compile(
     re.S,
 )
 _OLD_OR_ENCRYPTED_OFFICE = b"\xd0\xcf\x11\xe0"
-_PARSERS_LIMITS = {"Excessive depth": TOO_DEEP, "Text node too long": TOO_MUCH_TEXT}
 
 
 def read_file(
@@ -51,7 +42,7 @@ def read_file(
                 raise NoTextError(_PICTURE, path=path)
             from inglenook.documents.pictures import read_pictures
 
-            with _explained(budget):
+            with budget.explaining_failures():
                 return list(read_pictures(source))
         if kind:
             text, unrounded = take_out(well_formed(_collect(kind.read(source), budget)))
@@ -76,25 +67,8 @@ def _refuse_old_office(source: Source) -> None:
 
 def _collect(pieces: Iterator[str], budget: Budget) -> str:
     parts, length = [], 0
-    with _explained(budget):
+    with budget.explaining_failures():
         for piece in pieces:
             parts.append(write_scripts(piece))
             budget.found_text(length := length + len(parts[-1]))
     return "".join(parts)
-
-
-@contextmanager
-def _explained(budget: Budget) -> Iterator[None]:
-    try:
-        yield
-    except UserError:
-        raise
-    except RecursionError:
-        raise UserError(TOO_DEEP, path=budget.path) from None
-    except MemoryError:
-        raise budget.too_much_memory() from None
-    except Exception as error:  # Each parser has errors of its own for a broken file.
-        for words, limit in _PARSERS_LIMITS.items():
-            if words in str(error):
-                raise UserError(limit, path=budget.path) from None
-        raise UserError(DAMAGED, path=budget.path, reason=str(error)[:150]) from error

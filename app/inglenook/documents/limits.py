@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +34,7 @@ ENCRYPTED = Phrase(
     "errors", "{path} is encrypted. Save a copy without the password, and attach that."
 )
 DAMAGED = Phrase("errors", "{path} is damaged ({reason}). Save it again from its own app.")
+_PARSERS_LIMITS = {"Excessive depth": TOO_DEEP, "Text node too long": TOO_MUCH_TEXT}
 
 
 class NoTextError(UserError):
@@ -71,6 +73,22 @@ class Budget:
             "errors", "Reading {path} takes more than {limit:,} MB of memory. Attach a part of it."
         )
         return UserError(phrase, path=self.path, limit=MAX_MEMORY_MB)
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError:
+            raise
+        except RecursionError:
+            raise UserError(TOO_DEEP, path=self.path) from None
+        except MemoryError:
+            raise self.too_much_memory() from None
+        except Exception as error:  # Each parser has errors of its own for a broken file.
+            for words, limit in _PARSERS_LIMITS.items():
+                if words in str(error):
+                    raise UserError(limit, path=self.path) from None
+            raise UserError(DAMAGED, path=self.path, reason=str(error)[:150]) from error
 
     def enforce(self, read: Callable[[], T]) -> T:
         """For a child process only: a `read` that overruns goes on until the process ends."""

@@ -21,7 +21,8 @@ def page_text(data: bytes, charset: str, url: str) -> str:
     """Without menus and footers, and with links that can be fetched as they stand."""
     budget = Budget(Path("The page"))
     budget.file_bytes = len(data)
-    return budget.enforce(lambda: _as_text(decoded(data, charset), url, budget))
+    with budget.explaining_failures():
+        return budget.enforce(lambda: _as_text(decoded(data, charset), url, budget))
 
 
 def decoded(data: bytes, charset: str) -> str:
