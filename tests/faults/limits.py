@@ -209,8 +209,10 @@ def own_server(bench):
             return f"{reply.status_code} {reply.text}"
 
         many = [{"type": "function", "function": {"name": f"f{n}"}} for n in range(1001)]
+        part = {"type": "text", "text": "a"}
         yield "^413", post(user="a" * 17 * 2**20)
-        yield "100,000", post(messages=[{"role": "user", "content": [{"type": "text"}] * 500_000}])
+        yield "10000", post(messages=[{"role": "user", "content": [{"type": "text"}] * 500_000}])
+        yield "100,000", post(messages=[{"role": "user", "content": [part] * 10_000}] * 11)
         yield "200 pictures", post(messages=pictures(PNG, 201))
         yield "110 million", post(messages=pictures(bench.blank("a.png", 11_000).read_bytes(), 1))
         yield "256 answers", post("/completions", prompt=["a"] * 257)
@@ -225,14 +227,17 @@ def costly(bench):
     photo = ("--attach", bench.blank("a.png", 10_400), "--picture-detail", "low", "--max-tokens", 1)
     lists = "[" + "[]," * 33_000_000 + "[]]"
     yield '"length"', said("run", model, "Hi", "--json", *photo, status=0)
-    yield "1,500 MB|limit of", bench.ask("--attach", bench.written("a.ipynb", lists))
+    yield "2,000,000", bench.ask("--attach", bench.written("a.ipynb", lists))
+    strings = "[" + '"茶",' * 16_000_000 + "1]"
+    yield "1,500 MB|limit of", bench.ask("--attach", bench.written("a.ipynb", strings))
     with (most := bench.written("a.json", "[" + '"a",' * 4_900_000 + '"茶"]')).open("rb") as file:
         yield "^4900001$", str(sum(1 for _ in Questions(file, most, "", plain=False)))
     yield (
         "5,000,000 lists",
         said("import", bench.written("a.json", f'[{{"a":{lists[:16_000_000]}1]}}]')),
     )
-    yield "200,000", said("project", "add", "Many", bench.filled("project", 200_001))
+    folder = bench.filled("project", 200_001)
+    yield "200,000 files.* 0 files", said("project", "add", "Many", folder, status=0)
 
 
 GROUPS = (attachments, rules, imports, tools, other_servers, own_server, costly)

@@ -9,7 +9,7 @@ import pytest
 from inglenook.core.errors import CancelledError, UserError
 from inglenook.core.files.folders import index_folder
 from inglenook.processes.child import drain
-from inglenook.retrieval import indexing
+from inglenook.retrieval import indexing, scanning
 from tests.support.documents import read_document
 
 
@@ -45,6 +45,16 @@ def shelf(services, tmp_path):
     (folder / "bread.txt").write_text("Sourdough rises overnight.")
     (shelf := Shelf(services, folder)).update()
     return shelf
+
+
+def test_a_folder_with_too_many_files_is_refused_before_any_is_read(shelf, monkeypatch):
+    monkeypatch.setattr(scanning, "MAX_FILES", 3)
+    for name in ("a.txt", "b.txt"):
+        (shelf.folder / name).write_text("Samovar")
+    ((path, cause),) = shelf.update().unread
+    assert (path, shelf.read) == (shelf.folder, [])
+    assert "more than 3 files" in str(cause)
+    assert shelf.names("oolong") == ["tea.md"]
 
 
 def test_a_passage_knows_its_place(shelf):

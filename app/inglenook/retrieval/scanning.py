@@ -40,8 +40,9 @@ def scan(roots: Sequence[Path], known: Mapping[str, File], cancel: Cancel) -> Sc
     for root in roots:
         try:
             with explain_file_errors(root):
-                home = _home(root)
-                for path, reason in _entries(root):
+                # All are listed first, so that none is taken from a folder that has too many.
+                home, entries = _home(root), list(_entries(root, cancel))
+                for path, reason in entries:
                     check_cancel(cancel)
                     _add(found, path, reason, home)
         except UserError as error:
@@ -58,7 +59,7 @@ def scan(roots: Sequence[Path], known: Mapping[str, File], cancel: Cancel) -> Sc
     return found
 
 
-def _entries(root: Path) -> Iterator[tuple[Path, Phrase | None]]:
+def _entries(root: Path, cancel: Cancel) -> Iterator[tuple[Path, Phrase | None]]:
     """A path that the user named is followed even if it is a link."""
     if root.is_file():
         yield root, None
@@ -67,6 +68,7 @@ def _entries(root: Path) -> Iterator[tuple[Path, Phrase | None]]:
     own, real = data_folder(), root.resolve()
     inner = own.relative_to(real) if own.is_relative_to(real) else None
     for path, reason in walk(root, MAX_FILES):
+        check_cancel(cancel)
         if inner is None or not path.is_relative_to(inner):
             yield root / path, reason
 
