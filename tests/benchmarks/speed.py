@@ -3,6 +3,7 @@
 import argparse
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 from threading import Event as Cancel
@@ -16,23 +17,39 @@ from tests.support.helpers import inglenook, json_lines, request, talking_to
 from tests.support.real_models import SMALL_REPO
 
 QUESTION = "Write a very long story about a lighthouse keeper, in ten chapters."
-TOKENS = 256
+TOKENS, BUSY_TOKENS = 256, 96
 SEED = 1
 
 
-def run_command(model):
-    done = inglenook("run", model, QUESTION, "--json", "--max-tokens", TOKENS, "--seed", SEED)
+def run_command(model, tokens=TOKENS, flags=("--seed", SEED)):
+    done = inglenook("run", model, QUESTION, "--json", "--max-tokens", tokens, *flags)
     finish = json_lines(done.stdout)[-1]
-    assert finish["output_tokens"] == TOKENS
+    assert finish["output_tokens"] == tokens
     return finish
 
 
-def llama_bench(program, model, depth):
-    options = ["-p", 0, "-n", TOKENS, "-d", depth, "-r", 1, "-t", usable_cores(), "-o", "json"]
+def llama_bench(program, model, depth, tokens=TOKENS):
+    options = ["-p", 0, "-n", tokens, "-d", depth, "-r", 1, "-t", usable_cores(), "-o", "json"]
     output = subprocess.check_output(
         [program, "-m", model, *map(str, options)], stderr=subprocess.DEVNULL
     )
     return json.loads(output)[0]["avg_ts"]
+
+
+def beside_a_busy_program(program, model, depth, rounds):
+    """One other process computes all the time, as a compiler would."""
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+        try:
+            results = alternate(
+                rounds,
+                peer=lambda: llama_bench(program, model, depth, BUSY_TOKENS),
+                run=lambda: run_command(model, BUSY_TOKENS, ("--temperature", 0))["tokens_per_s"],
+            )
+        finally:
+            other.kill()
+    peer = show("llama-bench beside a busy program", results["peer"], "tokens/s")
+    run = show("inglenook run beside it", results["run"], "tokens/s")
+    judge("run / llama-bench", run / peer, at_least=1)
 
 
 def stop_delay(model, text, moment, wait_s, **settings):
@@ -74,6 +91,7 @@ def main():
             max(r["mb"] for r in results["window"]),
             at_most=200,
         )
+        beside_a_busy_program(program, model, depth, min(3, options.rounds))
         small = inglenook("pull", SMALL_REPO).stdout.splitlines()[-1]
         for stage, text, moment, wait_s in (
             ("loading", QUESTION, object, 0.15),

@@ -12,6 +12,7 @@ from threading import Event as Cancel
 
 from inglenook.core.errors import CancelledError, ComputeError
 from inglenook.core.jobs import Priority
+from inglenook.engines.hardware.contention import Contention
 from inglenook.engines.llama.admission import Admission
 from inglenook.engines.llama.kv.cache import KvCache
 from inglenook.engines.llama.kv.checkpointing import checkpoint_before, until_checkpoint
@@ -63,6 +64,7 @@ class BatchLoop:
         # The ids of the user's jobs that are on their way. Another thread adds them.
         self.announced: set[int] = set()
         self.is_pausing = False  # Another thread sets it, for the step that is under way.
+        self._contention = Contention()
         self._token_s = _FIRST_TOKEN_S
         self._has_just_decoded = self._others_have_run = False
         self._last_tile: Tile | None = None
@@ -235,7 +237,8 @@ class BatchLoop:
                 undone = bool(should_abort or share.drafts)
                 checkpoint_before(share.slot, span, prefill=share.prefill, may_be_undone=undone)
         began = time.perf_counter()
-        self._cache.decode(spans, should_abort)
+        with self._context.fewer_threads(self._most_threads(shares)):
+            self._cache.decode(spans, should_abort)
         if not should_abort:  # Several GPUs overlap the batches of a lone prompt.
             self._context.synchronize()
         seconds, size = time.perf_counter() - began, _size(shares)
@@ -250,6 +253,13 @@ class BatchLoop:
                 _sample(share.slot, range(row - span.outputs, row), share.drafts)
             elif share.prefill:
                 share.slot.note_prefill()
+
+    def _most_threads(self, shares: list[_Share]) -> int:
+        """Prefill's threads seldom wait for each other, and a seeded job must round alike."""
+        wanted = max(self._context.threads)
+        if any(share.prefill or share.slot.job.exclusive for share in shares):
+            return wanted
+        return self._contention.most_threads(wanted)
 
     def _abort_check(self, slot: Slot) -> Callable[[], bool]:
         """A batch of one slot may be long, so its own cancel and the user's commands abort it."""

@@ -3,7 +3,8 @@
 import ctypes
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import llama_cpp
@@ -136,14 +137,34 @@ class Context:
         self._vocabulary_size = model.vocabulary_size
         self._batch = Batch(self.batch, self.slots)
         self.use_threads(params.n_threads, params.n_threads_batch)
+        if model.on_gpu and not skip_compute:
+            self._warm_up()
 
     def close(self) -> None:
         llama_cpp.llama_free(self.handle)
 
+    def _warm_up(self) -> None:
+        """Decodes two tokens and forgets them, as llama.cpp's own programs do after loading.
+
+        Without that, a mixture of experts crashes Mesa's driver at the first token of an answer.
+        """
+        self.decode([Span(0, 0, [0] * min(2, self.batch), 1)], None)
+        self.synchronize()
+        llama_cpp.llama_memory_clear(self.memory, True)
+
     def use_threads(self, decoding: int, prefill: int) -> None:
+        self.threads = decoding, prefill
         llama_cpp.llama_set_n_threads(self.handle, decoding, prefill)
         if sys.platform == "win32":
             thread_pools.attach(self.handle, decoding, prefill)
+
+    @contextmanager
+    def fewer_threads(self, most: int) -> Iterator[None]:
+        llama_cpp.llama_set_n_threads(self.handle, *(min(count, most) for count in self.threads))
+        try:
+            yield
+        finally:
+            llama_cpp.llama_set_n_threads(self.handle, *self.threads)
 
     def decode(self, spans: Sequence[Span], should_abort: Callable[[], bool] | None) -> None:
         """`should_abort` is called at every node of the graph, too often for single tokens."""
