@@ -118,6 +118,17 @@ def test_queued_messages_go_in_order_even_after_their_chat_is_left(app, held, hi
     assert shown_texts(history, chat_id) == ["One", HELLO, "Two", HELLO, "Three", HELLO]
 
 
+def test_a_queued_message_leaves_the_keyboard_where_the_user_is_typing(app, held):
+    for text in ("One", "Two"):
+        app.send(text, wait=False)
+    app.wait(lambda: app.state.chat.live)
+    app.keys("Ctrl+K")
+    held.set()
+    app.settle()
+    assert app.texts == ["One", HELLO, "Two", HELLO]
+    assert app.ui.palette.field.hasFocus()
+
+
 @pytest.mark.slow
 def test_a_queued_message_outlasts_a_stop_and_a_restart(app, held, launch):
     for text in ("One", "Two", "Three"):

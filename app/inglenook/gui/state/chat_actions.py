@@ -83,7 +83,10 @@ class ChatActions(QObject):
         self.next_models = tuple(models)
         self.next_models_changed.emit()
 
-    def send(self, text: str, files: Files = (), reading: Reading = "") -> None:
+    def send(
+        self, text: str, files: Files = (), reading: Reading = "", *, unattended: bool = False
+    ) -> None:
+        """An `unattended` one goes by itself, and leaves the focus and the view where they are."""
         chat, chat_id, history, models = (
             self._chat,
             self._chat.id,
@@ -98,6 +101,7 @@ class ChatActions(QObject):
             ),
             partial(self._give_back, chat_id, text, files),
             models=models,
+            unattended=unattended,
         )
 
     def send_in(
@@ -262,6 +266,8 @@ class ChatActions(QObject):
         give_back: _GiveBack | None = None,
         on_stored: Callable[[turns.Turn], object] | None = None,
         models: Sequence[LocalModel] = (),
+        *,
+        unattended: bool = False,
     ) -> None:
         """Only a turn with a new question has something to `give_back`."""
         self._chat.committing.emit()
@@ -285,7 +291,7 @@ class ChatActions(QObject):
             return
         self._starting[chat_id] = False
         self.busy_changed.emit()
-        if give_back:
+        if give_back and not unattended:
             self.asked.emit()
         self._chat.backlog.retry()
         if self._models.current and self._chat.settings_known:

@@ -52,9 +52,9 @@ class MessageQueue(QObject):
     def add(self, message: Queued) -> None:
         self._keep(self._chat.id, [*self.waiting, message])
 
-    def send(self, message: Queued) -> None:
+    def send(self, message: Queued, *, unattended: bool = False) -> None:
         if not self._actions.busy:
-            self._actions.send(message.text, message.files, message.reading)
+            self._actions.send(message.text, message.files, message.reading, unattended=unattended)
             self._take_out(self._chat.id, message)
 
     def edit(self, message: Queued) -> None:
@@ -101,7 +101,7 @@ class MessageQueue(QObject):
             return
         first = waiting[0]
         if chat_id == self._chat.id:
-            self.send(first)
+            self.send(first, unattended=True)
         else:
             self._actions.send_in(chat_id, live.model, first.text, first.files, first.reading)
             self._take_out(chat_id, first)
