@@ -85,6 +85,15 @@ def test_quantisations_are_listed_and_a_sensible_one_preselected(hub, tea, hello
         )
 
 
+@pytest.mark.parametrize("quant", ["Q4_K_M", "Q6_K", "Q8_0"])
+def test_a_conversion_is_about_as_large_as_was_offered(hub, tmp_path, quant):
+    folder = write_folder(tmp_path / "st")
+    hub.repos[REPO] = {path.name: path.read_bytes() for path in folder.iterdir()}
+    (offered,) = (offer.size for offer in describe().offers if offer.label == quant)
+    inglenook("convert", folder, "-o", made := tmp_path / "m.gguf", "--quant", quant)
+    assert offered == pytest.approx(made.stat().st_size, rel=0.06)
+
+
 def test_what_will_not_run_is_marked_before_the_download(hub, tmp_path, hello_model):
     hub.repos[REPO] = {"m.gguf": add_on(tmp_path / "m.gguf", "unheard-of", {}).read_bytes()}
     assert "unheard-of" in str(describe().warning)

@@ -13,6 +13,14 @@ BYTES_PER_WEIGHT = {
     **dict.fromkeys(("Q4_K_M", "Q4_K_S", "Q4_1", "Q4_0", "IQ4_NL", "IQ4_XS"), 0.8),
     **dict.fromkeys(("Q3_K_L", "Q3_K_M", "Q3_K_S", "Q2_K"), 0.7),
 }
+# What K-quants come to in a model whose width divides into their blocks.
+_K_QUANT_BLOCK = 256
+_K_QUANT_BYTES = {"Q6_K": 0.82, "Q5_K_M": 0.72, "Q4_K_M": 0.62}
+
+
+def likely_size(weights: float, width: int, quant: str) -> int:
+    exact = _K_QUANT_BYTES if width % _K_QUANT_BLOCK == 0 else {}
+    return int(weights * (BYTES_PER_WEIGHT | exact)[quant])
 
 
 @dataclass(frozen=True)

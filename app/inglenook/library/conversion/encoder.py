@@ -50,7 +50,7 @@ class EncoderSource(Source):
             self.bytes_per_weight = (
                 2 if "16" in str(config.get("dtype") or config.get("torch_dtype")) else 4
             )
-            self._pooling = self._read_pooling()
+            self.width, self._pooling = int(config["hidden_size"]), self._read_pooling()
             self._tokenizer = self._json("tokenizer.json", needed=True)
             self._normalisers = _steps(self._tokenizer.get("normalizer") or {})
             kind, bert = self._tokenizer["model"]["type"], self._normalisers.get("BertNormalizer")

@@ -93,6 +93,7 @@ class Source(ABC):
 
     architecture: str
     bytes_per_weight: int
+    width: int
     projector: ProjectorSource | None = None
     _folder: Path
 
@@ -131,7 +132,7 @@ class DecoderSource(Source):
                 architecture = f"{config['text_config']['model_type'].title()}ForCausalLM"
             if architecture not in _FAMILIES:
                 raise unsupported(architecture)
-            self._config = config
+            self._config, self.width = config, int(config["hidden_size"])
             self._family = _FAMILIES[architecture]
             self.architecture = gguf.MODEL_ARCH_NAMES[self._family.architecture]
             self.bytes_per_weight = 2 + 2 * ("float32" in map(config.get, ("dtype", "torch_dtype")))

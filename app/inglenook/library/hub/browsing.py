@@ -11,7 +11,7 @@ from inglenook.core.errors import HubUnreachableError, TokenNeededError, UserErr
 from inglenook.core.phrases import Phrase
 from inglenook.engines.files.detection import missing_engine
 from inglenook.engines.files.gguf_header import OPENING_BYTES, read_opening
-from inglenook.engines.files.quants import BYTES_PER_WEIGHT
+from inglenook.engines.files.quants import likely_size
 from inglenook.engines.llama.load.dry_run import knows_architecture
 from inglenook.library.conversion.encoder import source_in
 from inglenook.library.conversion.files import check_safetensors
@@ -154,7 +154,10 @@ def _conversion_offers(hub: Hub, reference: Reference, repository: Repository) -
     weights = download / source.bytes_per_weight
     return tuple(
         Offer(
-            replace(reference, quant=quant), quant, int(weights * BYTES_PER_WEIGHT[quant]), download
+            replace(reference, quant=quant),
+            quant,
+            likely_size(weights, source.width, quant),
+            download,
         )
         for quant in _OFFERED_CONVERSIONS
     )
