@@ -35,10 +35,10 @@ _NOT_SAVED = "\n[What the code wrote to files is gone: the user has no such file
 _TOOL = tool_of(
     "python",
     "Runs Python and returns what it prints. Use it for all arithmetic and for data. No network, "
-    "no numpy or pandas, and no variables from earlier calls. It has math, statistics, decimal, "
+    "and no variables from earlier calls. The only modules are math, statistics, decimal, "
     "datetime, random, re, json and csv. open(name) reads a file attached to the chat. "
     "table(name, sheet=None) returns an attached CSV or spreadsheet as a list of dicts, with "
-    "numbers as int or Decimal.",
+    "numbers as int or Decimal. Example: print(sum(row['price'] for row in table('sales.xlsx')))",
     ["code"],
     code="string",
 )
