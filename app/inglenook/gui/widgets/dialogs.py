@@ -63,7 +63,7 @@ def ask_for_name(
     offer_undo: Callable[[str, Callable[[], object]], object],
 ) -> None:
     def ask(shown: str) -> None:
-        field = line_input(title)
+        field = line_input(title, title)
         field.setMaxLength(100)
         field.setText(shown)
         field.selectAll()

@@ -5,9 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, QStandardPaths, Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
-from inglenook.gui.theme import room_for_a_window
+from inglenook.gui.theme import room_for_a_window, theme
+
+# The arrows of Qt's own dialog are black, also in the dark theme. A system's dialog has none.
+_ARROWS = {
+    "backButton": "chevron-left",
+    "forwardButton": "chevron-right",
+    "toParentButton": "chevron-up",
+}
 
 
 class LastFolders:
@@ -41,6 +48,9 @@ def _file_dialog(
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     # Qt's default size is cramped.
     dialog.resize(QSize(820, 520).boundedTo(room_for_a_window(dialog)))
+    for name, icon in _ARROWS.items():
+        if button := dialog.findChild(QToolButton, name):
+            button.setIcon(theme().icon(icon, "text"))
     return dialog
 
 
