@@ -120,7 +120,12 @@ class Driver:
         return next((b for b in buttons if b.accessibleName() == name and b.isVisible()), None)
 
     def click(self, name, within=None):
-        self.wait(lambda: (found := self.button(name, within)) and found.isEnabled())
+        def is_ready():
+            """One that has just appeared has no height yet, and a click would miss it."""
+            found = self.button(name, within)
+            return found and found.isEnabled() and not found.size().isEmpty()
+
+        self.wait(is_ready)
         QTest.mouseClick(self.button(name, within), Qt.MouseButton.LeftButton)
 
     def choose(self, *path, menu=None):

@@ -104,8 +104,8 @@ def _slowed_worker_loses(_call, address):
 
     class Timed(speed_trial.Context):
         def __init__(self, model, *rest):
-            super().__init__(model, *rest)
             self.seconds = 1 + model.on_gpu
+            super().__init__(model, *rest)
 
         def synchronize(self):
             self.logits()
