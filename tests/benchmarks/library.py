@@ -41,7 +41,7 @@ def downloading(folder):
             os.sync()
 
         peaks = [afresh() or peak_memory([*INGLENOOK, "pull", repo])[1] for repo in hub.repos]
-        curl = ["curl", "-sfo", copy, f"{hub.url}/a/large/resolve/main/m.gguf"]
+        curl = ["curl", "-sfo", copy, "--range", "0-", f"{hub.url}/a/large/resolve/main/m.gguf"]
         results = alternate(
             5,
             curl=lambda: afresh() or size / timed(curl, ["sha256sum", copy]),
