@@ -9,6 +9,7 @@ import pytest
 from inglenook.core.errors import ComputeError, UserError
 from inglenook.core.events import Finish, Started
 from inglenook.core.jobs import Job, Priority
+from inglenook.engines.generation.speculation import Speculator
 from inglenook.engines.llama.native.context import Context
 from inglenook.engines.llama.sampling import Sampler
 from tests.support.helpers import request
@@ -121,6 +122,22 @@ def test_a_seed_repeats_to_the_last_bit_however_often_the_user_interrupts(model,
             engine.step()
         assert engine.ask(endless("Tea?", api=False, max_tokens=2)).reason == "length"
     assert logprobs(engine.answer(job)) == logprobs(alone)
+
+
+def test_a_clients_guesses_wait_until_the_user_has_an_answer(model, batches, monkeypatch):
+    # How many are proposed would depend on the clock.
+    monkeypatch.setattr(Speculator, "propose", lambda _, most, _others: [97] * min(most, 7))
+    engine = Stepper(model, parallel=2)
+    client = engine.submit(endless(max_tokens=100, logit_bias=["97:100"], temperature=0))
+    engine.run(lambda: engine.written(client))
+    users = engine.submit(endless("Tea?", api=False, max_tokens=20, speculate="off", **GREEDY))
+    engine.run(lambda: engine.written(users))
+    batches.clear()
+    engine.run(lambda: engine.has_ended(users))
+    assert {tuple(span.outputs for span in spans) for spans in batches} == {(1, 1)}
+    batches.clear()
+    engine.run()
+    assert max(span.outputs for spans in batches for span in spans) == 8
 
 
 def test_a_seeded_job_and_the_others_take_turns_in_their_order_of_arrival(ticking_model):

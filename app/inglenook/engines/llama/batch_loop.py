@@ -210,9 +210,10 @@ class BatchLoop:
         return shares
 
     def _add_drafts(self, shares: list[_Share], free_cells: int) -> list[_Share]:
-        size = _size(shares)
+        """Drafts lengthen the step for every slot, so only the most urgent ones get any."""
+        size, most_urgent = _size(shares), min(share.slot.job.priority for share in shares)
         for share in shares:
-            if (slot := share.slot).pending == 1:
+            if (slot := share.slot).pending == 1 and slot.job.priority == most_urgent:
                 room = self._context.most_outputs - size, slot.end - len(slot.tokens) - 1
                 share.drafts = slot.draft(max(0, min(*room, free_cells)), size - 1)
                 size, free_cells = size + len(share.drafts), free_cells - len(share.drafts)
