@@ -1,5 +1,6 @@
 """The devices and their free memory as they would be with the loaded models unloaded."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -23,7 +24,7 @@ def hardware_for(
     unasked = {device.description for device in held}
     to_ask = [address for address in addresses if address not in unasked]
     hardware = probe_hardware(to_ask, cancel, without_cuda=without_cuda)
-    local = [freed(device, loaded_models) for device in hardware.devices if device.kind != "rpc"]
+    local = freed([device for device in hardware.devices if device.kind != "rpc"], loaded_models)
     remote = [
         device
         for address in addresses
@@ -34,11 +35,16 @@ def hardware_for(
     return replace(hardware, devices=(*local, *numbered))
 
 
-def freed(device: Device, loaded_models: Sequence[LoadedModel]) -> Device:
+def freed(devices: Sequence[Device], loaded_models: Sequence[LoadedModel]) -> tuple[Device, ...]:
     plans = [loaded.plan for loaded in loaded_models]
-    if device.kind == "cpu":
-        used = sum(p.ram_bytes - p.mapped_bytes - p.checkpoint_bytes for p in plans)
-    else:
-        shares = (share for plan in plans for share in plan.shares)
-        used = sum(share.bytes for share in shares if share.device.is_same_card(device))
-    return replace(device, free_bytes=min(device.total_bytes, device.free_bytes + used))
+    in_ram = sum(p.ram_bytes - p.mapped_bytes - p.checkpoint_bytes for p in plans)
+    on_cards = Counter[tuple[str, int]]()
+    for loaded in loaded_models:
+        for share in loaded.plan.shares:
+            on_cards[share.device.card_among(loaded.survey.devices)] += share.bytes
+
+    def emptied(device: Device) -> Device:
+        used = in_ram if device.kind == "cpu" else on_cards[device.card_among(devices)]
+        return replace(device, free_bytes=min(device.total_bytes, device.free_bytes + used))
+
+    return tuple(map(emptied, devices))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from string import digits
 from typing import Literal
 
 from inglenook.core.errors import UserError
@@ -37,11 +36,13 @@ class Device:
     def is_built_in(self) -> bool:
         return self.shares_ram and not self.is_metal and not self.software
 
-    def is_same_card(self, other: "Device") -> bool:
-        """CUDA and Vulkan number the cards differently, but describe them alike."""
-        if self.name.rstrip(digits) == other.name.rstrip(digits):
-            return self.name == other.name
-        return self.description == other.description
+    def card_among(self, devices: Sequence["Device"]) -> tuple[str, int]:
+        """Its description, and its place among cards of that description.
+
+        CUDA and Vulkan number the cards differently, but describe them alike.
+        """
+        alike = (device for device in devices if device.description == self.description)
+        return self.description, sum(device.name < self.name for device in alike)
 
 
 @dataclass(frozen=True)

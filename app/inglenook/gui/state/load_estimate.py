@@ -118,7 +118,7 @@ class LoadEstimate(QObject):
             probe = partial(hardware_for, workers, loaded_models, without_cuda=on_vulkan)
             self._hardware.ask((workers, on_vulkan), probe)
         elif not self._model.server:
-            self._hardware.ask((), lambda _cancel: Hardware((freed(processor(), loaded_models),)))
+            self._hardware.ask((), lambda _cancel: Hardware(freed([processor()], loaded_models)))
         if self.hardware:
             self._footprint.ask((on_gpu, [values.get(key) for key in _SHAPING]), measure)
         self.changed.emit()
