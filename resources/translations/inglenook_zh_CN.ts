@@ -8569,6 +8569,10 @@
         <source>Pages can be fetched. To search too, choose a provider.</source>
         <translation>可以读取网页。如果还要搜索，请选择一个服务商。</translation>
     </message>
+    <message>
+        <source>From line {number}:</source>
+        <translation>从第 {number} 行起：</translation>
+    </message>
 </context>
 <context>
     <name>transcript</name>

@@ -11,12 +11,14 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPlainTextEdit
 from inglenook.core.messages import Attachment
 from inglenook.gui.app.launch_request import LaunchRequest
 from inglenook.gui.tools.consent import ConsentDialog
+from inglenook.gui.tools.exact_text import readable_diff
 from inglenook.gui.tools.review import ReviewDialog
 from inglenook.gui.tools.server_details import ServerDetails
 from inglenook.gui.tools.server_form import ServerForm
 from inglenook.gui.tools.web_form import WebForm
 from inglenook.gui.transcript.call_card import CallCard
 from inglenook.gui.transcript.picture import PictureView
+from inglenook.tools.files.changes import TextFile
 from inglenook.tools.servers.config import ServerConfig
 from tests.gui.test_parts import png, seen
 from tests.support.calling_models import calling_model
@@ -251,7 +253,7 @@ def test_a_write_shows_its_diff_first_and_can_be_undone_after_a_restart(calling,
     app.wait(lambda: app.state.chat.tools == ["files"])
     close_dialogs(app)
     ask(app)
-    assert app.boxes_with("-Milk\n+Tea")
+    assert [box.toPlainText() for box in app.boxes_with("-Milk")] == [f"{file}\n-Milk\n+Tea"]
     assert file.read_text() == "Milk\n"
     app.window.resize(580, 420)
     (diff,) = app.boxes_with("-Milk\n+Tea")
@@ -268,6 +270,16 @@ def test_a_write_shows_its_diff_first_and_can_be_undone_after_a_restart(calling,
     app.click("Undo the change to the file")
     assert cards(app)[0].status.text() == "Undone"
     assert file.read_text() == "Milk\n"
+
+
+def test_a_diff_is_shown_with_line_numbers_and_every_line_that_changes(qapp, tmp_path):
+    lines = [f"{number}\n" for number in range(1, 21)]
+    (file := tmp_path / "list.txt").write_text("".join(lines))
+    lines[-1] = "++ b\n@@ -1 +1 @@\n"  # These only look like headers.
+    shown = readable_diff(TextFile(file).diff("".join(lines)))
+    assert shown == f"{file}\nFrom line 17:\n 17\n 18\n 19\n-20\n+++ b\n+@@ -1 +1 @@\n"
+    new = tmp_path / "new.txt"
+    assert readable_diff(TextFile(new).diff("Tea\n")) == f"{new}\n+Tea\n"
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QWidget
 from inglenook.gui.state.answers import Answers, PendingApproval
 from inglenook.gui.theme import theme
 from inglenook.gui.tools.decisions import DECISIONS
-from inglenook.gui.tools.exact_text import ExactText
+from inglenook.gui.tools.exact_text import ExactText, readable_diff
 from inglenook.gui.translation import say
 from inglenook.gui.widgets.banner import announce
 from inglenook.gui.widgets.basics import Button, IconButton, key_text, label, set_tooltip
@@ -97,7 +97,7 @@ class ApprovalCard(QFrame):
             caption = (
                 self.tr("It creates this file:") if is_new else self.tr("It changes this file:")
             )
-            self._shown.append((caption, question.diff, True))
+            self._shown.append((caption, readable_diff(question.diff), True))
         if not self._shown:
             self._shown.append((self.tr("It is given this:"), question.arguments, False))
         if question.warning:

@@ -1,15 +1,31 @@
 """Text that must be read exactly: a command, what a call sends, or a change to a file."""
 
+import re
+
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy
 
+from inglenook.core.phrases import Phrase
 from inglenook.gui.theme import theme
 from inglenook.gui.transcript.highlighter import utf16_length
+from inglenook.gui.translation import say
 from inglenook.gui.widgets.text_input import wrapping_for
 
-_DIFF_COLOURS = {"+": "good", "-": "danger", "@": "muted"}
+_DIFF_COLOURS = {"+": "good", "-": "danger"}
 _MOST_COLOURED = 200_000
+_HUNK_HEADER = re.compile(r"^@@ -[\d,]+ \+(\d+)[\d,]* @@\n", re.MULTILINE)
+_FROM_LINE = Phrase("tools", "From line {number}:")
+
+
+def readable_diff(diff: str) -> str:
+    """A unified diff with the file's path and line numbers in place of its headers."""
+
+    def place(header: re.Match[str]) -> str:
+        number = int(header[1])
+        return f"{say(_FROM_LINE.fill(number=number))}\n" if number > 1 else ""
+
+    return _HUNK_HEADER.sub(place, diff.split("\n+++ ", 1)[-1])
 
 
 class DiffColours(QSyntaxHighlighter):
@@ -18,8 +34,8 @@ class DiffColours(QSyntaxHighlighter):
         theme().changed.connect(self.rehighlight)
 
     def highlightBlock(self, text: str) -> None:
-        is_header = self.currentBlock().blockNumber() < 2 and text.startswith(("--- ", "+++ "))
-        if colour := "muted" if is_header else _DIFF_COLOURS.get(text[:1]):
+        if self.currentBlock().blockNumber() and not text.startswith(" "):
+            colour = _DIFF_COLOURS.get(text[:1], "muted")
             self.setFormat(0, utf16_length(text), theme().colour(colour))
 
 

@@ -15,7 +15,7 @@ from inglenook.core.tool_calls import arguments_of, readable_arguments
 from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.theme import theme
-from inglenook.gui.tools.exact_text import DiffColours
+from inglenook.gui.tools.exact_text import DiffColours, readable_diff
 from inglenook.gui.transcript.folded_views import PlainText
 from inglenook.gui.transcript.part_views import PartView
 from inglenook.gui.transcript.picture import PictureView
@@ -160,7 +160,10 @@ class CallCard(PartView):
         result, title = self.result, self.tr("Arguments")
         self._arguments = self._add_text(title, self._arguments_text(), lambda: self.call.arguments)
         if result and (change := result.change):
-            DiffColours(self._add_text(self.tr("Change"), change.diff).view.document())
+            shown = self._add_text(
+                self.tr("Change"), readable_diff(change.diff), lambda: change.diff
+            )
+            DiffColours(shown.view.document())
         if result:
             title = (
                 self.tr("Error") if result.is_error and not result.declined else self.tr("Result")
