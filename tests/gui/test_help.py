@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
 from inglenook import __version__
-from inglenook.gui.app.desktop import reach_input_method
+from inglenook.gui.app.desktop import reach_file_dialogs, reach_input_method
 from inglenook.gui.dialogs.help import AboutDialog, BugDialog
 
 
@@ -80,3 +80,12 @@ def test_fcitx_is_reached_through_ibus(before, module, portal):
     reach_input_method(after := dict(before))
     assert after.get("QT_IM_MODULE") == module
     assert ("IBUS_USE_PORTAL" in after) == portal
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Portals are Linux's")
+def test_the_package_asks_for_the_desktops_dialogs_only_where_there_may_be_a_bus(monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    reach_file_dialogs(bare := {})
+    reach_file_dialogs(desktop := {"DBUS_SESSION_BUS_ADDRESS": "unix:path=/run/bus"})
+    assert not bare
+    assert desktop["QT_QPA_PLATFORMTHEME"] == "xdgdesktopportal"

@@ -44,7 +44,8 @@ def reach_input_method(environment: MutableMapping[str, str]) -> None:
 
 def reach_file_dialogs(environment: MutableMapping[str, str]) -> None:
     """The Linux package has no theme for GTK or KDE, so it asks the portal for their dialogs."""
-    if sys.platform == "linux" and getattr(sys, "frozen", False):
+    may_have_bus = "DBUS_SESSION_BUS_ADDRESS" in environment or "XDG_RUNTIME_DIR" in environment
+    if sys.platform == "linux" and getattr(sys, "frozen", False) and may_have_bus:
         environment["QT_QPA_PLATFORMTHEME"] = "xdgdesktopportal"
 
 
