@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pypdfium2
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from inglenook.core.messages import Reasoning
+from inglenook.gui.widgets.focus_ring import FocusRing
 from inglenook.storage.records import Details
 from tests.support.helpers import add_chat
 
@@ -80,6 +81,19 @@ def test_find_goes_through_the_whole_chat(app, history):
     app.keys("Esc")
     assert marked(app) == []
     assert app.field.hasFocus()
+
+
+def test_find_stays_at_a_match_in_sight_while_the_word_is_typed(app, show):
+    show(*["More tea?", "\n\n".join(["Teapot"] * 40)] * 3)
+    transcript = app.page.transcript
+    app.wait(lambda: min(transcript.built_beyond()) >= 0)
+    app.keys("Ctrl+F")
+    for letter in "teapot":
+        app.type(letter)
+        app.settle()
+    number, count = map(int, transcript.finder.tally.text().split("/"))
+    assert 100 < number < count == 120
+    assert transcript.bar.value() == transcript.bar.maximum()
 
 
 def test_a_dragged_selection_is_quoted_asked_about_or_offered_with_its_source(app, show):
@@ -212,3 +226,20 @@ def test_a_manuscript_as_pdf_has_real_characters_and_page_numbers(app, show, tmp
     assert "".join(pages).count("一长门人，违约金。") == 240
     assert "My question" not in pages[0]
     assert pages[1].endswith(f"2 / {len(pages)}")
+
+
+def test_the_focus_ring_keeps_clear_of_the_text_and_leaves_with_the_focus(app, show):
+    show("A question", "An answer")
+    app.keys("Alt+Up")
+    text = QApplication.focusWidget()
+    (ring,) = app.window.findChildren(FocusRing)
+
+    def area(widget):
+        return QRect(widget.mapTo(app.window, QPoint()), widget.size())
+
+    assert area(ring) == area(text).adjusted(-5, -3, 5, 3)
+    before = area(text)
+    app.window.resize(620, 480)
+    app.wait(lambda: area(text) != before and area(ring) == area(text).adjusted(-5, -3, 5, 3))
+    app.field.setFocus()
+    app.wait(lambda: not app.window.findChildren(FocusRing))

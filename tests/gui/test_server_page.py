@@ -1,7 +1,7 @@
 """The server's page: origins, the log, the network and saved prompts."""
 
 import httpx2 as httpx
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
 
 from inglenook.core.files import chat_cache
@@ -92,3 +92,13 @@ def test_a_key_is_made_and_copied(app):
     assert httpx.get(url, **options).status_code == 401
     assert httpx.get(url, headers={"x-api-key": key}, **options).status_code == 200
     app.click("Close", dialog)
+
+
+def test_the_tabs_turn_by_keyboard_from_anywhere_on_the_page(app):
+    (dialog := server_page(app)).activateWindow()
+    app.wait(dialog.isActiveWindow)
+    assert not dialog.tabs.hasFocus()
+    app.keys(QKeySequence.StandardKey.NextChild)
+    assert dialog.tabs.currentIndex() == 1
+    app.keys(*[QKeySequence.StandardKey.PreviousChild] * 2)
+    assert dialog.tabs.currentIndex() == 2

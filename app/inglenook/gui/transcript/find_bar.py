@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
@@ -16,6 +16,8 @@ from inglenook.gui.transcript.text_view import TextView
 from inglenook.gui.widgets.basics import IconButton, label
 from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.text_input import line_input
+
+CLEARANCE = 8  # Between the bar and a match that counts as in sight.
 
 
 class FindBar(QFrame):
@@ -127,11 +129,20 @@ class FindBar(QFrame):
             return
         is_new, self._query, self._counts = query != self._query, query, counts
         if is_new or not self._current or self._current[0] not in counts:
-            top = self._in_sight()
-            nearest = next((id_ for id_ in counts if id_ >= top), max(counts, default=None))
-            self._current = None if nearest is None else (nearest, 0)
+            self._current = self._nearest_match() if counts else None
             self._direction, self._must_show = 1, is_new
         self._mark()
+
+    def _nearest_match(self) -> tuple[int, int]:
+        """The first below the bar, or else the last. So typing on doesn't scroll a match away."""
+        top, edge = self._in_sight(), self.mapToGlobal(QPoint(0, self.height() + CLEARANCE))
+        for message_id in (id_ for id_ in self._counts if id_ >= top):
+            texts = _shown_texts(view) if (view := self._views.get(message_id)) else []
+            above = sum(text.matches_above(self._query, edge) for text in texts)
+            if above < self._counts[message_id]:
+                return message_id, above
+        last = max(self._counts)
+        return last, self._counts[last] - 1
 
     def _leave_message(self) -> None:
         assert self._current
@@ -153,7 +164,7 @@ class FindBar(QFrame):
             for part in view.body.findChildren(PartView):
                 if folded(self._query) in folded(part.folded_text()):
                     part.unfold()
-        texts = [text for text in view.body.findChildren(TextView) if text.isVisibleTo(view)]
+        texts = _shown_texts(view)
         count, place = 0, None
         for text in texts:
             matches, top = text.mark(self._query, None if number is None else number - count)
@@ -194,3 +205,7 @@ class FindBar(QFrame):
         self.field.setAccessibleDescription(text)
         for button in self._steps:
             button.setEnabled(bool(self._current))
+
+
+def _shown_texts(view: MessageView) -> list[TextView]:
+    return [text for text in view.body.findChildren(TextView) if text.isVisibleTo(view)]

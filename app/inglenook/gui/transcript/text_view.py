@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
@@ -13,9 +14,6 @@ from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QPen,
     QResizeEvent,
     QShowEvent,
     QTextCharFormat,
@@ -30,6 +28,7 @@ from inglenook.gui.theme import theme
 from inglenook.gui.transcript.formats import MARKER_TEXT
 from inglenook.gui.transcript.highlighter import utf16_length
 from inglenook.gui.transcript.matching import places_in
+from inglenook.gui.widgets.focus_ring import FocusRing
 from inglenook.markup.spreadsheet import TEXT_ATTRIBUTE, TEXT_STYLE
 from inglenook.storage.search import locate
 
@@ -109,6 +108,14 @@ class TextView(QTextBrowser):
         self._marked, self._marks = wanted, (len(places), top)
         return self._marks
 
+    def matches_above(self, query: str, on_screen: QPoint) -> int:
+        def top(place: tuple[int, int]) -> int:
+            (cursor := QTextCursor(self.document())).setPosition(place[0])
+            return self.cursorRect(cursor).top()
+
+        places = places_in(self.document().toRawText(), query)
+        return bisect_left(places, self.mapFromGlobal(on_screen).y(), key=top)
+
     def _reveal(self, cursor: QTextCursor) -> int:
         caret, bar = self.cursorRect(cursor), self.horizontalScrollBar()
         if not 0 <= caret.x() < self.width() - 40:  # It is in a wide table.
@@ -178,18 +185,8 @@ class TextView(QTextBrowser):
             caret = Qt.TextInteractionFlag.TextSelectableByKeyboard
             flags = self.textInteractionFlags() & ~caret
             self.setTextInteractionFlags(flags | caret if self._reached_by_keyboard else flags)
-        self.viewport().update()
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        self.viewport().update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self._reached_by_keyboard and self.hasFocus():
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QPen(theme().colour("accent"), 1))
-                painter.drawRoundedRect(self.viewport().rect().adjusted(0, 0, -1, -1), 3, 3)
+        if self._reached_by_keyboard:
+            FocusRing(self)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         before = self.textCursor()

@@ -13,7 +13,7 @@ from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.answer import AnswerBody
 from inglenook.gui.transcript.extent import Extent
-from inglenook.gui.transcript.find_bar import FindBar
+from inglenook.gui.transcript.find_bar import CLEARANCE, FindBar
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import Form, MarkdownView
 from inglenook.gui.transcript.message import MessageView
@@ -237,7 +237,7 @@ class Transcript(Scroller):
         self.lay_out_now()
         top = text.mapTo(view, QPoint(0, top)).y()
         on_screen = view.y() + top - self.bar.value()
-        is_clear = self.finder.geometry().bottom() + 8 < on_screen < self.height() - 70
+        is_clear = self.finder.geometry().bottom() + CLEARANCE < on_screen < self.height() - 70
         self.hold(view, top - (on_screen if is_clear else self.height() // 3))
 
     def _show_form(self) -> None:

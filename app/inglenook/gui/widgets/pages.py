@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QResizeEvent, QShortcut, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -64,6 +64,13 @@ def tabs(name: str, titles: Sequence[str], show: Callable[[int], object]) -> QTa
     for title in titles:
         bar.addTab(title)
     bar.currentChanged.connect(show)
+
+    def turn(step: int) -> None:
+        bar.setCurrentIndex((bar.currentIndex() + step) % bar.count())
+
+    # Only the first of the system's keys: KDE's others include the one for Preferences.
+    QShortcut(QKeySequence(QKeySequence.StandardKey.NextChild), bar, lambda: turn(1))
+    QShortcut(QKeySequence(QKeySequence.StandardKey.PreviousChild), bar, lambda: turn(-1))
     return bar
 
 
