@@ -166,6 +166,8 @@ def test_pins_exclusions_and_a_summary_shape_the_prompt(launch, tmp_path, histor
     app.wait(lambda: app.boxes_with(HELLO))
     assert not app.says("The context is full")
     (box,) = app.boxes_with(HELLO)
+    assert box.textCursor().atStart()
+    box.moveCursor(box.textCursor().MoveOperation.End)
     box.insertPlainText(" We spoke of letters.")
     app.send("And now?")
     prompt = last_prompt(app)

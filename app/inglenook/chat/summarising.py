@@ -1,6 +1,7 @@
 """Summarises a chat's older turns, so that it can go on in a full context."""
 
 from collections.abc import Generator
+from contextlib import closing
 from threading import Event as Cancel
 
 from inglenook.chat.attachments.fit import USUAL_SERVER_CONTEXT
@@ -8,18 +9,19 @@ from inglenook.chat.attachments.part_by_part import bytes_for_tokens
 from inglenook.chat.past import worth_sending
 from inglenook.chat.services import Services
 from inglenook.chat.side_jobs import run_side_job
+from inglenook.core.answer import Answer
 from inglenook.core.errors import UserError
-from inglenook.core.events import Event, Progress
+from inglenook.core.events import Delta, Event, Progress
 from inglenook.core.messages import plain_text
 from inglenook.core.phrases import Phrase
 from inglenook.documents.splitting import parts_of
 from inglenook.library.local_model import LocalModel
-from inglenook.processes.child import drain
 from inglenook.prompts.escaping import FOR_SERVERS
 from inglenook.storage.records import StoredMessage
 
 # Shares of the context: for a piece of the chat, and for the summary, which is read and written.
 _PIECE_SHARE, _SUMMARY_SHARE, _MOST_TOKENS = 0.5, 0.15, 800
+_READING_SHARE = 0.6  # Of a piece's progress. The rest is writing its summary.
 _PROMPT = (
     "{summary}Conversation:\n{piece}\n\n"
     "Summarise all of the above in at most {words} words, in the language that it is written in. "
@@ -49,8 +51,16 @@ def summarise(
         before = f"Summary of what came before:\n{summary}\n\n" * bool(summary)
         prompt = _PROMPT.format(summary=before, piece=piece, words=tokens // 2)
         settings = {"temperature": 0.2, "max_tokens": tokens}
-        yield Progress(_WORKING, (number + 0.1) / len(pieces))
-        answer = drain(run_side_job(services, model, prompt, settings, cancel))
+        answer, read, written = Answer(), 0.0, 0
+        with closing(run_side_job(services, model, prompt, settings, cancel)) as events:
+            for event in events:
+                answer.add(event)
+                if isinstance(event, Progress):
+                    read = max(read, event.fraction or 0)
+                elif isinstance(event, Delta):
+                    read, written = 1, min(written + (len(event.tokens) or 1), tokens)
+                done = _READING_SHARE * read + (1 - _READING_SHARE) * written / tokens
+                yield Progress(_WORKING, (number + done) / len(pieces))
         if not (summary := answer.text.strip()):
             break
     if not summary:

@@ -8,7 +8,13 @@ from contextlib import contextmanager
 # Read on import, since the window changes them as it starts.
 _USERS_VARIABLES = {
     name: os.environ.get(name)
-    for name in ("QT_IM_MODULE", "QT_IM_MODULES", "IBUS_USE_PORTAL", "QT_QPA_PLATFORMTHEME")
+    for name in (
+        "QT_IM_MODULE",
+        "QT_IM_MODULES",
+        "IBUS_USE_PORTAL",
+        "QT_QPA_PLATFORMTHEME",
+        "FREETYPE_PROPERTIES",
+    )
 }
 
 

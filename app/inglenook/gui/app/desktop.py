@@ -49,6 +49,16 @@ def reach_file_dialogs(environment: MutableMapping[str, str]) -> None:
         environment["QT_QPA_PLATFORMTHEME"] = "xdgdesktopportal"
 
 
+def lighten_fonts(environment: MutableMapping[str, str]) -> None:
+    """Qt has FreeType thicken fonts such as Noto Sans CJK, so that on dark they look bold.
+
+    This is about a third of FreeType's usual amount. With none, they look faint on light.
+    """
+    if sys.platform == "linux":
+        amounts = "cff:darkening-parameters=500,150,1000,100,1667,100,2333,0"
+        environment.setdefault("FREETYPE_PROPERTIES", amounts)
+
+
 def open_outside(url: QUrl) -> None:
     """In the browser or the file manager."""
     with users_environment():

@@ -14,6 +14,7 @@ from inglenook.core.garbage import resume_collector
 from inglenook.gui.app.desktop import (
     APP_ID,
     MacApplication,
+    lighten_fonts,
     reach_file_dialogs,
     reach_input_method,
     start_again,
@@ -39,6 +40,7 @@ def run_window(request: LaunchRequest) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     reach_input_method(os.environ)
     reach_file_dialogs(os.environ)
+    lighten_fonts(os.environ)
     app = (MacApplication if sys.platform == "darwin" else QApplication)(["inglenook"])
     app.setDesktopFileName(APP_ID)
     app.setApplicationName("Inglenook")

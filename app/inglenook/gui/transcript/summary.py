@@ -1,6 +1,6 @@
 """The summary that the model is given in place of the messages above it. It can be typed in."""
 
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QTextCursor
 from PySide6.QtWidgets import QFrame
 
 from inglenook.gui.state.app_state import AppState
@@ -36,7 +36,10 @@ class SummaryCard(QFrame):
     def show_message(self, message: StoredMessage) -> None:
         self._message = message
         if not (self.field.hasFocus() or self.field.document().isModified()):
+            is_new = not self.field.text()
             self.field.set_text(message.details.summary)
+            if is_new:  # It is there to be read first.
+                self.field.moveCursor(QTextCursor.MoveOperation.Start)
             self.field.document().setModified(False)
 
     def hideEvent(self, event: QHideEvent) -> None:
