@@ -59,6 +59,8 @@ def test_only_the_end_of_a_long_text_is_parsed_again(start, unit, monkeypatch):
         ("Tea is $3 and cake is $12, but $x$ is free", ["x"]),
         ("$5-$10, or 5$ and 10$", []),
         ("$HOME/$USER and `$x$` and \\$y\\$", []),
+        ("-u $(id -u):$(id -g) -v ${A}/${B}", []),
+        ("$(a+b)$, 即$x$(米)", ["(a+b)", "x"]),
         ("$$\nx^2", []),
         ("array\\[0\\] and \\[ n \\]", ["n"]),
         ("\\begin{align}\na \\\\ b\n\\end{align}", ["\\begin{align}\na \\\\ b\n\\end{align}"]),

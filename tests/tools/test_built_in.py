@@ -32,6 +32,13 @@ def test_python_sums_an_attached_spreadsheet_exactly(services, tmp_path):
     assert output.text.splitlines()[0] == "1000.30"
 
 
+def test_the_only_sheet_may_be_called_sheet1_but_nothing_else():
+    tables = Tables({"a.xlsx": "# 2024\n\n| cost |\n| --- |\n| 3 |\n"})
+    assert tables.rows("a.xlsx", "Sheet1") == tables.rows("a.xlsx", "2024") == [{"cost": 3}]
+    with pytest.raises(ValueError, match="2024"):
+        tables.rows("a.xlsx", "2023")
+
+
 def rounding_workbook(folder):
     book = openpyxl.Workbook()
     book.active.append(["day", "cost"])

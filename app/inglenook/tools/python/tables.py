@@ -102,8 +102,10 @@ def _sheet(text: str, wanted: str | int | None) -> str:
     names = [_MARK.sub("", page.partition("\n")[0]).removeprefix("# ") for page in pages]
     if isinstance(wanted, int) and 0 <= wanted < len(pages):
         return pages[wanted]
-    if wanted in names or (wanted is None and len(pages) == 1):
-        return pages[names.index(str(wanted)) if wanted else 0]
+    if wanted in names:
+        return pages[names.index(str(wanted))]
+    if len(pages) == 1 and wanted in (None, "Sheet1"):  # Models write that name out of habit.
+        return pages[0]
     raise ValueError(f"name one of the sheets, as in table(name, sheet): {names}")
 
 
