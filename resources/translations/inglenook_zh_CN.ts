@@ -4155,6 +4155,14 @@
         <translation>删除</translation>
     </message>
     <message>
+        <source>Where there are tabs</source>
+        <translation>有标签页时</translation>
+    </message>
+    <message>
+        <source>Next tab</source>
+        <translation>下一个标签页</translation>
+    </message>
+    <message>
         <source>Keyboard shortcuts</source>
         <translation>键盘快捷键</translation>
     </message>

@@ -96,6 +96,14 @@ def test_find_stays_at_a_match_in_sight_while_the_word_is_typed(app, show):
     assert transcript.bar.value() == transcript.bar.maximum()
 
 
+def test_find_begins_with_the_first_match_at_the_top_of_a_chat(app, show):
+    show("Tea?", "Tea.")
+    app.keys("Ctrl+F")
+    app.type("t")
+    app.settle()
+    assert app.page.transcript.finder.tally.text() == "1/2"
+
+
 def test_a_dragged_selection_is_quoted_asked_about_or_offered_with_its_source(app, show):
     text = show("Question", source := "Steep **green tea** for $t^2$ minutes.\n\nThen pour.")
     app.wait(lambda: "\ufffc" in text.document().toRawText())

@@ -272,6 +272,12 @@ def test_a_write_shows_its_diff_first_and_can_be_undone_after_a_restart(calling,
     assert file.read_text() == "Milk\n"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="No name there has a line break")
+def test_a_name_with_line_breaks_is_shown_whole_above_its_diff(qapp, tmp_path):
+    shown = readable_diff(TextFile(tmp_path / "a.txt\n@@ -1 +1 @@").diff("Tea\n"))
+    assert shown == f"{tmp_path}/a.txt\\n@@ -1 +1 @@\n+Tea\n"
+
+
 def test_a_diff_is_shown_with_line_numbers_and_every_line_that_changes(qapp, tmp_path):
     lines = [f"{number}\n" for number in range(1, 21)]
     (file := tmp_path / "list.txt").write_text("".join(lines))

@@ -15,7 +15,7 @@ _DISPLAY = re.compile(rf"\$\${_BODY}\$\$|\\\[{_BODY}\\\]")
 _INLINE = re.compile(rf"\\\({_BODY}\\\)|\${_DOLLAR_BODY}\$(?![0-9A-Za-z])")
 # Dollars with spaces inside them need more evidence than dollars without.
 _SPACED_FORMULA = re.compile(r" (?:[A-Za-z]|[A-Za-z]\(.*\)|.*[\\^_=].*) ")
-_TWO_SUBSTITUTIONS = re.compile(r"\$[({][^$]*\$[({]")  # As in a shell's $(id -u):$(id -g).
+_JOINED_IN_A_SHELL = re.compile(r"\$[^$\\^]*[-:/_=]\$[({]")  # As in $(id -u):$(id -g).
 _PRICE_AND_PROSE = re.compile(r"\d[\d.,]*(?: [a-z]{2}|[^\x00-\x7f])[^\\^_=]*")
 _ESCAPED_BRACKETS = re.compile(r"\w[\w ,]*")  # As in array\[0\].
 # Code is passed over, and so is all that follows a mark that is never closed, or that would be
@@ -68,7 +68,7 @@ def inline_math(state: StateInline, silent: bool) -> bool:
         return False
     if not source.strip() or (single_dollars and _PRICE_AND_PROSE.fullmatch(source)):
         return False
-    if single_dollars and _TWO_SUBSTITUTIONS.match(state.src, state.pos, match.end() + 1):
+    if single_dollars and _JOINED_IN_A_SHELL.match(state.src, state.pos, match.end() + 1):
         return False
     if display and display[2] and _ESCAPED_BRACKETS.fullmatch(source):
         return False

@@ -31,6 +31,9 @@ class ShortcutList(QScrollArea):
                 (self.tr("Select all"), QKeySequence(QKeySequence.StandardKey.SelectAll)),
                 (self.tr("Delete"), QKeySequence("Del")),
             ],
+            self.tr("Where there are tabs"): [
+                (self.tr("Next tab"), QKeySequence(QKeySequence.StandardKey.NextChild)),
+            ],
         }
         table = QWidget()
         grid = QGridLayout(table)

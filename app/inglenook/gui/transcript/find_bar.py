@@ -17,8 +17,6 @@ from inglenook.gui.widgets.basics import IconButton, label
 from inglenook.gui.widgets.layouts import row
 from inglenook.gui.widgets.text_input import line_input
 
-CLEARANCE = 8  # Between the bar and a match that counts as in sight.
-
 
 class FindBar(QFrame):
     """Messages are counted by their source, and again by what they show once they are built."""
@@ -28,9 +26,15 @@ class FindBar(QFrame):
     found = Signal(object, object, int)  # The view, its text, and how far down that the match is.
 
     def __init__(
-        self, state: AppState, views: dict[int, MessageView], in_sight: Callable[[], int]
+        self,
+        state: AppState,
+        views: dict[int, MessageView],
+        in_sight: Callable[[], int],
+        top_edge: Callable[[], QPoint],
     ) -> None:
+        """Matches above `top_edge`, a point on the screen, have been scrolled past."""
         super().__init__()
+        self._top_edge = top_edge
         self._state, self._views, self._in_sight = state, views, in_sight
         self._texts = MessageTexts()
         self._counts: dict[int, int] = {}  # By message, in the chat's order.
@@ -134,8 +138,8 @@ class FindBar(QFrame):
         self._mark()
 
     def _nearest_match(self) -> tuple[int, int]:
-        """The first below the bar, or else the last. So typing on doesn't scroll a match away."""
-        top, edge = self._in_sight(), self.mapToGlobal(QPoint(0, self.height() + CLEARANCE))
+        """The first in sight or below, or else the last, so that typing on leaves it in sight."""
+        top, edge = self._in_sight(), self._top_edge()
         for message_id in (id_ for id_ in self._counts if id_ >= top):
             texts = _shown_texts(view) if (view := self._views.get(message_id)) else []
             above = sum(text.matches_above(self._query, edge) for text in texts)

@@ -13,7 +13,7 @@ from inglenook.gui.state.answers import LiveAnswer
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.transcript.answer import AnswerBody
 from inglenook.gui.transcript.extent import Extent
-from inglenook.gui.transcript.find_bar import CLEARANCE, FindBar
+from inglenook.gui.transcript.find_bar import FindBar
 from inglenook.gui.transcript.formulas import Formulas
 from inglenook.gui.transcript.markdown_view import Form, MarkdownView
 from inglenook.gui.transcript.message import MessageView
@@ -67,7 +67,7 @@ class Transcript(Scroller):
         self._to_question.hide()
         self.selection = Selection(self, self.views)
         self.bar.valueChanged.connect(self.selection.hide)
-        self.finder = FindBar(state, self.views, self._in_sight)
+        self.finder = FindBar(state, self.views, self._in_sight, self._top_edge)
         self.finder.setParent(self)
         self.finder.hide()
         self.finder.wanted.connect(self._build_around)
@@ -233,11 +233,17 @@ class Transcript(Scroller):
         if view := self.views.get(message_id):
             self.hold(view, -12)
 
+    def _below_finder(self) -> int:
+        return self.finder.geometry().bottom() + 8
+
+    def _top_edge(self) -> QPoint:
+        return self.mapToGlobal(QPoint(0, self._below_finder() + 1 if self.bar.value() else 0))
+
     def _show_found(self, view: MessageView, text: TextView, top: int) -> None:
         self.lay_out_now()
         top = text.mapTo(view, QPoint(0, top)).y()
         on_screen = view.y() + top - self.bar.value()
-        is_clear = self.finder.geometry().bottom() + CLEARANCE < on_screen < self.height() - 70
+        is_clear = self._below_finder() < on_screen < self.height() - 70
         self.hold(view, top - (on_screen if is_clear else self.height() // 3))
 
     def _show_form(self) -> None:

@@ -49,7 +49,8 @@ class TextFile:
             lines = _one_hunk(old, new)
         else:
             lines = list(difflib.unified_diff(old, new))[2:]
-        head = f"--- {'/dev/null' if self._data is None else self.path}\n+++ {self.path}\n"
+        name = str(self.path).replace("\n", "\\n")  # Or a name could pass for lines of the diff.
+        head = f"--- {'/dev/null' if self._data is None else name}\n+++ {name}\n"
         return head + "".join(line if line.endswith("\n") else f"{line}\n" for line in lines)
 
     def write(self, text: str, diff: str, blobs: Blobs) -> FileChange:
