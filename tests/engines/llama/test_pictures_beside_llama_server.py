@@ -30,6 +30,7 @@ def test_the_probabilities_are_those_of_llama_server(tmp_path, shape):
             theirs, length = server.first_token(list(openai_messages(chat, "medium")))
             assert ours.usage.prompt_tokens == length
             top = logprobs(ours)[0].top
+            print(f"largest gap: {max(abs(e.logprob - theirs[e.token]) for e in top):.4f}")
             assert {entry.token: entry.logprob for entry in top} == pytest.approx(
                 {entry.token: theirs[entry.token] for entry in top}, abs=TOLERANCE
             )
