@@ -124,6 +124,7 @@ def test_a_folder_grows_into_a_project_and_back(app, history, tmp_path):
     project = history.projects.get("Thesis")
     app.click("More for this project")
     app.choose("Rename…")
+    assert app.dialog().focusWidget().placeholderText() == "Name the project"
     app.give_name("Book")
     assert app.rows == ["Book", "Tea"]
     app.click("More for this project")

@@ -246,14 +246,14 @@ def test_stop_ends_a_running_tool(calling, tea):
 def test_a_write_shows_its_diff_first_and_can_be_undone_after_a_restart(calling, launch, tmp_path):
     (folder := tmp_path / "granted").mkdir()
     (file := folder / "list.txt").write_text("Milk\n")
-    app = calling(("write_file", {"path": str(file), "text": "Tea\n"}), tools=())
+    app = calling(("write_file", {"path": str(file), "text": "Tea\nJam\n"}), tools=())
     app.keys("Ctrl+3")
     app.click("Files")
     app.give_file(folder, refocus=False)
     app.wait(lambda: app.state.chat.tools == ["files"])
     close_dialogs(app)
     ask(app)
-    assert [box.toPlainText() for box in app.boxes_with("-Milk")] == [f"{file}\n-Milk\n+Tea"]
+    assert [box.toPlainText() for box in app.boxes_with("-Milk")] == [f"{file}\n-Milk\n+Tea\n+Jam"]
     assert file.read_text() == "Milk\n"
     app.window.resize(580, 420)
     (diff,) = app.boxes_with("-Milk\n+Tea")
@@ -261,7 +261,7 @@ def test_a_write_shows_its_diff_first_and_can_be_undone_after_a_restart(calling,
     app.wait(lambda: diff.viewport().height() >= 4 * diff.fontMetrics().lineSpacing())
     app.click("Allow once")
     app.settle()
-    assert file.read_text() == "Tea\n"
+    assert file.read_text() == "Tea\nJam\n"
     app = launch()
     (choices := app.state.services.tools.choices).revoke(folder)
     app.click("Undo the change to the file")

@@ -146,7 +146,6 @@ class Driver:
 
     def give_name(self, name):
         field = self.dialog().findChild(QLineEdit)
-        assert field.placeholderText()
         field.setText(name)
         QTest.keyClick(field, Qt.Key.Key_Return)
         self.refocus()

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from inglenook.core.messages import Citation
@@ -94,13 +94,19 @@ class QuotationChecker:
 
 def place_in(passage: str, quotation: str) -> Span | None:
     """Where the quotation stands in the passage as that is written."""
-    span = _span_of(_pieces(quotation), _comparable(passage))
-    if not span or _composed(passage) != passage:
+    text, tokens, borders = _tokenised(passage)
+    if not (span := _span_of(_pieces(quotation), text)):
         return None
-    tokens = list(_TOKEN.finditer(passage))
-    borders = list(accumulate((len(_comparable(token[0])) - 1 for token in tokens), initial=0))
     first, last = bisect_right(borders, span[0]) - 1, bisect_left(borders, span[1]) - 1
     return (tokens[first].start(), tokens[last].end()) if first <= last < len(tokens) else None
+
+
+@lru_cache(maxsize=32)  # An answer may quote the same passages hundreds of times.
+def _tokenised(passage: str) -> tuple[str, list[re.Match[str]], list[int]]:
+    """Its comparable text, its tokens, and their borders in that text."""
+    tokens = list(_TOKEN.finditer(passage)) if _composed(passage) == passage else []
+    borders = list(accumulate((len(_comparable(token[0])) - 1 for token in tokens), initial=0))
+    return _comparable(passage), tokens, borders
 
 
 def _pieces(quotation: str) -> list[str]:
