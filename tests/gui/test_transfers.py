@@ -39,6 +39,20 @@ def test_a_pdf_cuts_nothing_off(app, history, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_cancelled_pdf_leaves_the_old_file_and_nothing_beside_it(app, history, tmp_path):
+    for _ in range(50):
+        add_chat(history, "Tea?", "Yes, **please**.\n\n" * 3000)
+    (folder := tmp_path / "out").mkdir()
+    (out := folder / "out.pdf").write_text("old")
+    app.ui.transfers.export(history.chats.all(), "pdf", out)
+    app.wait(lambda: app.ui.transfers.progress.value() > 0)
+    app.click("Cancel", app.ui.transfers)
+    app.wait(lambda: not app.ui.transfers.running)
+    assert list(folder.iterdir()) == [out]
+    assert out.read_text() == "old"
+
+
+@pytest.mark.slow
 def test_an_import_reads_the_documents_in_its_zip_and_names_every_problem(app, history, tmp_path):
     chat = exports.chatgpt_chat()
     chat["mapping"]["q"]["message"]["metadata"] = {

@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import io
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -24,6 +23,7 @@ from inglenook.core.errors import (
     explain_file_errors,
 )
 from inglenook.core.garbage import resume_collector
+from inglenook.core.interrupts import interrupt
 from inglenook.core.logs import start_log
 
 
@@ -40,7 +40,7 @@ def run_command(arguments: Sequence[str]) -> int:
     with closing(start_log("app.log")), closing(Services()) as services:
         try:
             # An exception unwinds the work, so that it leaves no half-written file behind.
-            with on_stop_signal(signal.default_int_handler):
+            with on_stop_signal(interrupt):
                 with explain_file_errors(Path("the output")):
                     command.run(services, options)
                 services.history.back_up(Cancel())

@@ -15,6 +15,7 @@ from typing import BinaryIO, TypeVar
 from zlib import crc32
 
 from inglenook.core.errors import UserError, explain_file_errors
+from inglenook.core.interrupts import interrupts
 from inglenook.core.phrases import Phrase
 
 T = TypeVar("T")
@@ -55,27 +56,10 @@ def hidden_beside(target: Path, ending: str) -> Path:
 @contextmanager
 def sole_writer(path: Path, wait_s: float = 0) -> Iterator[Path]:
     """Keeps other writers from `path`. Yields the file that it names, with links followed."""
-    from filelock import FileLock, Timeout  # Slow to import, and the window's start only reads.
-
     target = path.resolve()
     target.parent.stat()  # The lock would make a missing folder, even on an unplugged drive.
-    lock = FileLock(marker := hidden_beside(target, "lock"), timeout=wait_s, mode=_PRIVATE)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InUseError(
-            Phrase(
-                "errors", "Another job is writing {path}. Wait for it to end, or name another file."
-            ),
-            path=path,
-        ) from None
-    try:
+    with interrupts(allowed=False), _marker_locked(target, path, wait_s), interrupts(allowed=True):
         yield target
-    finally:
-        # Before the lock's release, or this could hit the next writer's file.
-        with suppress(OSError):
-            marker.unlink()
-        lock.release()
 
 
 @contextmanager
@@ -150,6 +134,29 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def _marker_locked(target: Path, named: Path, wait_s: float) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # Slow to import, and the window's start only reads.
+
+    lock = FileLock(marker := hidden_beside(target, "lock"), timeout=wait_s, mode=_PRIVATE)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InUseError(
+            Phrase(
+                "errors", "Another job is writing {path}. Wait for it to end, or name another file."
+            ),
+            path=named,
+        ) from None
+    try:
+        yield
+    finally:
+        # Before the lock's release, or this could hit the next writer's file.
+        with suppress(OSError):
+            marker.unlink()
+        lock.release()
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
