@@ -124,8 +124,8 @@ def test_a_second_writer_is_refused(command, folder, ticking_model, questions):
 
 @pytest.mark.parametrize("name", [*POLITE_STOPS, "SIGKILL"])
 def test_a_stopped_export_leaves_the_old_file_and_no_chat_text(name, history, folder):
-    for _ in range(200 if ON_WINDOWS else 20):  # There, Ctrl+C takes a process of its own.
-        add_chat(history, "Tea? " * 20_000, "Yes.")
+    for _ in range(20):  # Tables are slow to write, so the export can't end before the signal.
+        add_chat(history, "Tea?", "|Tea|Cups|\n|-|-|\n" + "|Green|Two|\n" * 8000)
     (out := folder / "out.html").write_text("old")
     with subprocess.Popen(
         [*INGLENOOK, "export", "--format", "html", "-o", out], **OWN_CONSOLE

@@ -1,5 +1,6 @@
 """Ctrl+C may come at any line of a write."""
 
+import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -8,6 +9,16 @@ import pytest
 
 from inglenook.core.files.atomic import replacing
 from inglenook.core.interrupts import interrupt, interrupts
+
+
+@pytest.fixture
+def no_collector():
+    """It would run the finalisers of other tests' objects, which swallow an interrupt."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    yield
+    if was_enabled:
+        gc.enable()
 
 
 def write(path, data):
@@ -35,8 +46,8 @@ def write_interrupted(path, line):
     return next(lines) > line, stopped
 
 
-# An interrupt just before a file's `with` ends leaves the closing to the file's finaliser.
-@pytest.mark.filterwarnings("ignore:unclosed file:ResourceWarning")
+@pytest.mark.slow
+@pytest.mark.usefixtures("no_collector")
 def test_an_interrupt_at_any_line_stops_a_write_and_leaves_one_whole_file(tmp_path):
     (folder := tmp_path / "out").mkdir()
     path, outcomes = folder / "file", set()

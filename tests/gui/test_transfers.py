@@ -39,13 +39,14 @@ def test_a_pdf_cuts_nothing_off(app, history, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_cancelled_pdf_leaves_the_old_file_and_nothing_beside_it(app, history, tmp_path):
-    for _ in range(50):
-        add_chat(history, "Tea?", "Yes, **please**.\n\n" * 3000)
+@pytest.mark.parametrize("kind", ["pdf", "html"])
+def test_a_cancelled_export_leaves_the_old_file_and_nothing_beside_it(kind, app, history, tmp_path):
+    table = "|Tea|Cups|\n|-|-|\n" + "|Green|Two|\n" * 8000
+    add_chat(history, *["Tea?", table] * 30)  # So long that Cancel has to kill the process.
     (folder := tmp_path / "out").mkdir()
-    (out := folder / "out.pdf").write_text("old")
-    app.ui.transfers.export(history.chats.all(), "pdf", out)
-    app.wait(lambda: app.ui.transfers.progress.value() > 0)
+    (out := folder / f"out.{kind}").write_text("old")
+    app.ui.transfers.export(history.chats.all(), kind, out)
+    app.wait(lambda: len(list(folder.iterdir())) > 1)
     app.click("Cancel", app.ui.transfers)
     app.wait(lambda: not app.ui.transfers.running)
     assert list(folder.iterdir()) == [out]

@@ -78,12 +78,23 @@ def replacing(path: Path, *, private: bool = False, wait_s: float = 0) -> Iterat
 def replace_held(target: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Like `replacing`, for a caller that already holds `sole_writer`."""
     (draft := hidden_beside(target, "part")).unlink(missing_ok=True)
+    with interrupts(allowed=False):
+        try:
+            with _draft_file(draft) as file, interrupts(allowed=True):
+                yield file
+            publish(draft, target, private=private)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def clearing_leftovers(path: Path) -> Iterator[None]:
+    """Around a child process that is `replacing` the file, since Cancel may kill it."""
     try:
-        with _draft_file(draft) as file:
-            yield file
-        publish(draft, target, private=private)
+        yield
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError, InUseError), sole_writer(path) as target:
+            hidden_beside(target, "part").unlink(missing_ok=True)
 
 
 @contextmanager

@@ -50,9 +50,8 @@ def write_pdf(path: Path, documents: Documents) -> None:
     if not QGuiApplication.instance():
         QGuiApplication(["inglenook", *unseen])  # PySide keeps it.
     check_output(path)
-    data = _pdf(documents)  # Cancel kills this step, which must leave nothing in the folder.
     with replacing(path) as file:
-        file.write(data)
+        file.write(_pdf(documents))
 
 
 def _pdf(documents: Documents) -> bytes:

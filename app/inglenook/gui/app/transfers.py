@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from inglenook.chat import transfer_jobs
 from inglenook.core.events import Event, Notice, Progress, Report
+from inglenook.core.files.atomic import clearing_leftovers
 from inglenook.core.phrases import Phrase
 from inglenook.gui.state.app_state import AppState
 from inglenook.gui.translation import say
@@ -105,8 +106,12 @@ class Transfers(Banner):
         from inglenook.gui.app.exporting import Order, export_chats
 
         order = Order([chat.id for chat in chats], kind, path, answers_only)
-        # Laying out pages can't be interrupted.
-        work = partial(_in_child, export_chats, order, grace_s=0 if kind == "pdf" else 2)
+        grace_s = 0 if kind == "pdf" else 2  # Laying out pages can't be interrupted.
+
+        def work(report: Report, cancel: Cancel) -> list[Phrase]:
+            with clearing_leftovers(path):
+                return _in_child(export_chats, order, report, cancel, grace_s)
+
         self.run(self.tr("Exporting chats"), work)
 
     def run(self, name: str, work: Callable[[Report, Cancel], list[Phrase]]) -> bool:

@@ -2,10 +2,12 @@
 
 from functools import partial
 from pathlib import Path
+from threading import Event as Cancel
 
 from PySide6.QtWidgets import QWidget
 
 from inglenook.chat.transfer_jobs import SAVED
+from inglenook.core.files.atomic import clearing_leftovers
 from inglenook.core.phrases import Phrase
 from inglenook.gui.threads import Threads
 from inglenook.gui.translation import say
@@ -31,11 +33,8 @@ def save_answer(parent: QWidget, threads: Threads, text: str, title: str) -> Non
         if paths[0].suffix.lower() not in (".html", ".htm", ".pdf"):
             threads.call(partial(_write, paths[0], text.rstrip() + "\n"), partial(_tell, threads))
             return
-        from inglenook.gui.app.exporting import export_text
-
         threads.start(
-            lambda _, cancel: ask_child(plainly, export_text, text, paths[0], cancel=cancel),
-            on_result=lambda _: _tell(threads, paths[0]),
+            lambda _, cancel: _render(paths[0], text, cancel), on_result=partial(_tell, threads)
         )
 
     kinds = _ANSWER_KINDS.format(text=say(Phrase("saving", "Text")))
@@ -47,6 +46,14 @@ def _write(path: Path, text: str) -> Path:
     from inglenook.storage.exporters.export import write_export
 
     write_export(path, [text])
+    return path
+
+
+def _render(path: Path, text: str, cancel: Cancel) -> Path:
+    from inglenook.gui.app.exporting import export_text
+
+    with clearing_leftovers(path):
+        ask_child(plainly, export_text, text, path, cancel=cancel)
     return path
 
 
