@@ -59,6 +59,14 @@ def alternate(rounds, **contestants):
     return results
 
 
+def let_memory_settle():
+    """A virtual machine may hand freed memory back to its host after 2 s, and take it anew.
+
+    Both cost time, which without this pause falls on the same contestant in every round.
+    """
+    time.sleep(5)
+
+
 def in_own_process(module, *arguments, **options):
     command = [sys.executable, "-m", f"tests.benchmarks.{module}", *map(str, arguments)]
     return json.loads(subprocess.check_output(command, **options).splitlines()[-1])

@@ -6,7 +6,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from inglenook.engines.hardware.cores import usable_cores
-from tests.benchmarks.common import alternate, in_own_process, judge, model_path, show, workplace
+from tests.benchmarks.common import (
+    alternate,
+    in_own_process,
+    judge,
+    let_memory_settle,
+    model_path,
+    show,
+    workplace,
+)
 from tests.benchmarks.speed import QUESTION, SEED
 from tests.support.helpers import inglenook, json_lines
 from tests.support.real_models import SMALL_REPO, SOURCE_FILES, cached_files
@@ -58,6 +66,7 @@ def streamed(client, name, count, **options):
 
 def ours(model, count, *flags):
     done = inglenook("run", model, QUESTION, "--json", "--max-tokens", count, *flags)
+    let_memory_settle()
     return json_lines(done.stdout)[-1]["tokens_per_s"]
 
 

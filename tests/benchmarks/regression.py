@@ -11,7 +11,14 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from tests.benchmarks.chat_client import ChatClient
-from tests.benchmarks.common import alternate, in_own_process, judge, show, workplace
+from tests.benchmarks.common import (
+    alternate,
+    in_own_process,
+    judge,
+    let_memory_settle,
+    show,
+    workplace,
+)
 from tests.benchmarks.models import MODELS, add_models_argument
 from tests.benchmarks.rival_rows import EDIT
 from tests.support.helpers import INGLENOOK, json_lines
@@ -66,6 +73,7 @@ class Revision:
         return self._run(EDIT, 2 * TOKENS, "--temperature", "0")["tokens_per_s"]
 
     def whole_command(self):
+        let_memory_settle()
         began = time.perf_counter()
         self._run("Hello", 8, "--seed", "1")
         return 1000 * (time.perf_counter() - began)

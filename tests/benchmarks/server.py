@@ -11,7 +11,14 @@ import httpx2 as httpx
 
 from tests.benchmarks import peers
 from tests.benchmarks.agent_run import recorded_run
-from tests.benchmarks.common import alternate, in_own_process, judge, show, workplace
+from tests.benchmarks.common import (
+    alternate,
+    in_own_process,
+    judge,
+    let_memory_settle,
+    show,
+    workplace,
+)
 from tests.benchmarks.models import MODELS, SHALLOW
 from tests.support.helpers import inglenook, json_lines
 from tests.support.serving import serving
@@ -49,6 +56,7 @@ def decoding(path, options):
         limits = "--temperature", 0, "--max-tokens", options.tokens
         done = inglenook("run", path, STORY, "--json", *limits, *flags)
         usages.append(json_lines(done.stdout)[-1])
+        let_memory_settle()
         return usages[-1]["tokens_per_s"]
 
     def through(route, body, mark):
