@@ -116,8 +116,9 @@ def test_a_file_is_read_again_if_its_reader_is_killed(services, tmp_path, monkey
 
 def test_reading_has_a_deadline_on_the_clock_too(tmp_path, monkeypatch):
     monkeypatch.setattr(reader_pool, "MAX_SECONDS", 0)
-    with pytest.raises(UserError, match="longer than its limit"):
-        read_attachment(documents.word(tmp_path / "a.docx"), "", Cancel())
+    endless = pdf_drawing(tmp_path / "a.pdf", b"q Q " * 200_000)
+    with pytest.raises(UserError, match="longer than its limit of 0 s"):
+        read_attachment(endless, "", Cancel())
 
 
 @posix

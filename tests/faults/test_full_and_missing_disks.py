@@ -16,6 +16,7 @@ from tests.faults import puppet
 from tests.storage.test_erasing import holders
 from tests.storage.test_released_formats import RELEASED
 from tests.support.helpers import INGLENOOK, PATIENCE_S, add_chat, inglenook, shown_texts
+from tests.support.tiny_models import scripted_model
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's mounts and modes")
 
@@ -124,14 +125,14 @@ def test_the_cache_gives_way_to_a_new_chat(history, on_a_disk, hello_model):
 
 
 @pytest.mark.slow
-def test_an_answer_that_cannot_be_saved_is_printed_whole_and_fails(
-    history, on_a_disk, ticking_model
-):
+def test_an_answer_that_cannot_be_saved_is_printed_whole_and_fails(history, on_a_disk, tmp_path):
+    word = "tick " * 20  # The answer alone outgrows the room, however few saves it takes.
+    model = scripted_model(tmp_path / "long.gguf", (word,), then={word: word})
     add_chat(history, "Tea?", "Yes.")
     spoil = f"head -c 120000 /dev/zero > room; {FULL}; rm room"
-    command = ["run", ticking_model, "Hi", "--chat", "new", "--max-tokens", 1500]
+    command = ["run", model, "Hi", "--chat", "new", "--max-tokens", 1500]
     done = on_a_disk(spoil, *INGLENOOK, *command, status=1)
-    assert done.stdout.count("tick") == 500
+    assert done.stdout.count("tick") == 20 * 1500
     assert "is full" in done.stderr
     assert "Saved as" not in done.stderr
 
