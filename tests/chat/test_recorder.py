@@ -3,6 +3,8 @@
 import json
 import sqlite3
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from queue import SimpleQueue
@@ -12,7 +14,7 @@ from filelock import FileLock
 
 from inglenook.chat.recorder import Recorder
 from inglenook.chat.turns import ask
-from inglenook.core.events import TextDelta
+from inglenook.core.events import PartsDone, TextDelta
 from inglenook.core.messages import Text
 from inglenook.storage import messages
 from inglenook.storage.history import History
@@ -72,6 +74,32 @@ def test_no_word_is_unsaved_for_a_second(services, history, home, hello_model, l
             assert tenths - len(shown_texts(reader, turn.chat.id)[-1]) < 9
     clock.stop()
     assert recorder.stop().text == "x" * 30
+
+
+def test_the_progress_that_is_saved_belongs_to_the_text_saved_with_it(
+    services, history, hello_model
+):
+    answer, model = ask(history, None, "Hi", {}).answer, services.library.find(str(hello_model))
+    recorder = Recorder(history, answer, model, answer_now=False)
+    recorder.take(PartsDone())
+
+    def write_parts():
+        for count in range(1, 2000):
+            recorder.take(TextDelta("x"))
+            recorder.take(PartsDone(count, count))
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)  # So that events arrive in the middle of a snapshot.
+    try:
+        with ThreadPoolExecutor() as pool:
+            writing = pool.submit(write_parts)
+            while not writing.done():
+                saved = recorder.snapshot()
+                assert len(saved.text) - saved.details.parts_done.written in (0, 1)
+    finally:
+        sys.setswitchinterval(usual)
+        saved = recorder.stop()
+    assert saved.text == "x" * 1999
 
 
 @pytest.mark.slow

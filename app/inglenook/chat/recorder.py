@@ -36,6 +36,7 @@ class Recorder:
         self._history, self._wait = history, wait
         self.written = Answer(answer.details.thought_s)
         self._done, self._saving = threading.Event(), threading.Lock()
+        self._changing = threading.Lock()  # The details count on the text that is saved with them.
         # Tokens can be inspected and steered from the last tool result on.
         self._last_step: tuple[Message, int] | None = None
         self._before, self._answer_now = answer, answer_now
@@ -46,6 +47,19 @@ class Recorder:
         self._thread.start()
 
     def take(self, event: Event) -> None:
+        with self._changing:
+            self._apply(event)
+        if isinstance(event, ToolStarted):
+            self._save(_WAIT_BEFORE_A_CALL_S)  # If this fails, the call doesn't run.
+        elif isinstance(event, ToolFinished):
+            self._last_step = (
+                Message("assistant", self.snapshot().parts),
+                len(self.written.logprobs),
+            )
+            with suppress(UserError):
+                self._save(_WAIT_FOR_LOCK_S)
+
+    def _apply(self, event: Event) -> None:
         details = self._answer.details
         self.written.add(event)
         if isinstance(event, Started):
@@ -64,16 +78,8 @@ class Recorder:
             self.note(parts_done=event)
         elif isinstance(event, ResultsShortened):
             self._answer = replace(self._answer, parts=event.applied_to(self._answer.parts))
-        elif isinstance(event, ToolStarted):
-            self._save(_WAIT_BEFORE_A_CALL_S)  # If this fails, the call doesn't run.
         elif isinstance(event, ToolFinished):
             self.note(prompt_checksum=None)
-            self._last_step = (
-                Message("assistant", self.snapshot().parts),
-                len(self.written.logprobs),
-            )
-            with suppress(UserError):
-                self._save(_WAIT_FOR_LOCK_S)
 
     def packed_trace(self) -> bytes:
         """A continued answer keeps its earlier tokens, if the new ones follow them directly."""
@@ -95,13 +101,14 @@ class Recorder:
         self._answer = replace(self._answer, details=replace(self._answer.details, **details))
 
     def snapshot(self) -> StoredMessage:
-        answer, written = self._answer, self.written
-        tokens = (*answer.details.tokens, *written.tokens)
-        return replace(
-            answer,
-            parts=joined(answer.parts, (*written.sources, *written.parts)),
-            details=replace(answer.details, tokens=tokens, thought_s=written.thought_s),
-        )
+        with self._changing:
+            answer, written = self._answer, self.written
+            tokens = (*answer.details.tokens, *written.tokens)
+            return replace(
+                answer,
+                parts=joined(answer.parts, (*written.sources, *written.parts)),
+                details=replace(answer.details, tokens=tokens, thought_s=written.thought_s),
+            )
 
     def stop(self) -> StoredMessage:
         """Stops saving, and returns the whole answer for the caller to finish and store."""

@@ -77,10 +77,14 @@ def answer_in_parts(
     if cut and read >= len(text):
         yield Notice(_NOTHING_LEFT)
     while read < len(text):
-        if not written and (indent := _indent_at(text, read)):
-            written, own_from = indent, len(indent)
-            yield TextDelta(indent)
+        if not written:
+            own_from = len(_indent_at(text, read))
+        # The progress goes before the gap that it counts. Were the gap saved without it, the
+        # finished part would be answered again after a crash.
         yield PartsDone(read, own_from, size, cut, ends)
+        if len(written) < own_from:
+            written += (gap := _gap(text, read, written))
+            yield TextDelta(gap)
         end = part_end(text, read, size)
         label = Phrase("progress", "Part by part: {share:.0%} done").fill(share=read / len(text))
         yield Progress(label, read / len(text))
@@ -106,10 +110,8 @@ def answer_in_parts(
             cut += 1
             note = _CUT if finish.reason == "length" else _LOOPED
             yield Note(note.fill(text=" ".join(part[:30].split())))
-        if (read := end) < len(text) and written[own_from:] and (gap := _gap(text, end, written)):
-            written += gap
-            yield TextDelta(gap)
-        own_from = len(written)
+        gap = _gap(text, end, written) if end < len(text) and written[own_from:] else ""
+        read, own_from = end, len(written) + len(gap)
         ends = (*ends, (read, own_from))
     yield PartsDone(read, own_from, size, cut, ends)
     return Finish("length" if cut else "stop", usage)
@@ -134,6 +136,8 @@ def answer_again(
 
 def _gap(text: str, place: int, written: str) -> str:
     """What joins two answers: the break and the indent that the text has between their parts."""
+    if not written:
+        return _indent_at(text, place)
     before = text[max(0, place - 200) : place]
     space = before[len(before.rstrip()) :]
     if breaks := min(2, space.count("\n")):
