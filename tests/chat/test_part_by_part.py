@@ -32,3 +32,8 @@ def test_no_part_is_answered_twice_or_loses_its_break(services, hello_model, ind
     for count in range(len(events)):
         saved = saved_after(events[:count], *start)
         assert saved_after(events_from(*saved), *saved) == whole, saved
+
+
+def test_an_edit_keeps_a_gap_that_was_counted_but_not_yet_written():
+    done = PartsDone(40, 14, 50, 0, ((40, 14),))
+    assert done.after_edit("Hello there.", "Hi there.") == PartsDone(40, 11, 50, 0, ((40, 11),))

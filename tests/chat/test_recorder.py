@@ -76,6 +76,19 @@ def test_no_word_is_unsaved_for_a_second(services, history, home, hello_model, l
     assert recorder.stop().text == "x" * 30
 
 
+def test_a_finished_part_is_saved_though_no_text_follows_it(services, history, hello_model):
+    turn, clock = ask(history, None, "Hi", {}), Clock()
+    model = services.library.find(str(hello_model))
+    recorder = Recorder(history, turn.answer, model, answer_now=False, wait=clock.wait)
+    for event in (TextDelta("你好。"), done := PartsDone(15, 3, 45, 0, ((15, 3),))):
+        recorder.take(event)
+        clock.advance(0.9)
+    saved = history.messages.tree(turn.chat.id)[-1]
+    clock.stop()
+    recorder.stop()
+    assert (saved.text, saved.details.parts_done) == ("你好。", done)
+
+
 def test_the_progress_that_is_saved_belongs_to_the_text_saved_with_it(
     services, history, hello_model
 ):

@@ -121,11 +121,12 @@ class Recorder:
             self._history.messages.save_answer(self.snapshot(), wait_s=wait_s)
 
     def _keep_saving(self) -> None:
-        saved = 0
+        saved = 0, self._before.details.parts_done
         while not self._wait(self._done, _SAVE_EVERY_S):
-            if (count := self.written.delta_count) > saved:
+            # In Chinese, a part can end with no gap after it.
+            if (state := (self.written.delta_count, self._answer.details.parts_done)) != saved:
                 try:
                     self._save(_WAIT_FOR_LOCK_S)
                 except UserError:
                     continue  # Space may come free; if not, the last save reports it.
-                saved = count
+                saved = state

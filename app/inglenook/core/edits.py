@@ -26,4 +26,7 @@ def places_after_edit(old: str, new: str, places: Sequence[int]) -> list[int]:
             return new_start + place - start
         return max(new_start, new_end - (end - place))
 
-    return [moved(min(place, len(old))) if blocks else 0 for place in places]
+    # A place past the end stays as far past it.
+    return [
+        moved(min(place, len(old))) + max(0, place - len(old)) if blocks else 0 for place in places
+    ]
