@@ -104,7 +104,7 @@ def memory_verdict(ours, peer):
     )
 
 
-def line_of(model, row, records, bandwidth):
+def line_of(model, row, records):
     def middle(side):
         values = [r["values"][side] for r in records if r["values"].get(side)]
         return statistics.median(values) if values else None
@@ -121,6 +121,7 @@ def line_of(model, row, records, bandwidth):
     best = min(usual, tuned, key=lambda each: each[0]) if usual and tuned else None
     cells += verdict(best, to_best), verdict(ollama)
     read = records[-1].get("token_bytes")
+    bandwidth = statistics.median(record["bandwidth"] for record in records)  # It varies by run.
     cells.append(f"{medians[OURS] * read / bandwidth:.0%}" if read else "")
     return f"| {row.title}, {row.unit} | {' | '.join(cells)} |"
 
@@ -137,7 +138,7 @@ def print_tables(records):
     for model, rows in grouped.items():
         print(f"\n**{model}**\n\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
         for name in (name for name in ROWS if name in rows):
-            print(line_of(model, ROWS[name], rows[name], bandwidth))
+            print(line_of(model, ROWS[name], rows[name]))
         remarks = {k: v for r in records if r["model"] == model for k, v in r["remarks"].items()}
         print("".join(f"\n{subject}: {remark}." for subject, remark in remarks.items()))
 
